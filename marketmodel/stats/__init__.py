@@ -1,0 +1,1 @@
+"""Statistics: arrays in, arrays out. Shapes use m series, n observations and k coefficients."""

@@ -1,0 +1,105 @@
+"""Tests of the regression's assumptions. Each gives NaN where a series is too short or exact."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy import special
+
+from marketmodel.arrays import Array, Columns, divide, row_means
+from marketmodel.stats import covariance, inference, ols
+from marketmodel.stats.basis import orthonormalise
+from marketmodel.stats.ols import Fit, Trace
+
+_WHITE_REGRESSORS = 20  # White's test has p(p + 3)/2 terms, and little power beyond this.
+_SHORTEST_HALF = 4  # Degrees of freedom that each half needs for the break test.
+
+
+def constant_variance(trace: Trace, x: Array) -> Columns:
+    """Koenker's Breusch-Pagan test and White's: n R² of the squared residuals, against χ²."""
+    squares = trace.residuals**2
+
+    def p_value(z: Array) -> Array:
+        z = np.delete(z, list(orthonormalise(z, True).dependent), axis=1)
+        auxiliary = ols.fit(squares, z, mask=trace.used)
+        statistic = np.where(auxiliary.df > 0, auxiliary.n * auxiliary.r2, np.nan)
+        return np.asarray(special.chdtrc(z.shape[1] or np.nan, statistic))
+
+    white = np.full(len(squares), np.nan)
+    if x.shape[1] <= _WHITE_REGRESSORS:
+        centred = _centred(x)
+        products = [a * b for a, b in combinations_with_replacement(centred.T, 2)]
+        white = p_value(np.column_stack([centred, *products]))
+    return {"breusch_pagan_p": p_value(x), "white_p": white}
+
+
+def autocorrelation(fit: Fit, trace: Trace, x: Array) -> Columns:
+    """Durbin-Watson, and Breusch-Godfrey with one lag, over each series' observed rows."""
+    packed, observed = covariance.pack(trace.residuals, trace.used), covariance.leading(trace.used)
+    steps = np.diff(packed) * observed[:, 1:]
+    previous = np.zeros(packed.shape)
+    previous[trace.used] = np.pad(packed, ((0, 0), (1, 0)))[:, :-1][observed]
+    # The residuals are orthogonal to X, so only the part of their lag outside X can explain them.
+    outside = ols.fit(previous, x, intercept=fit.intercept, mask=trace.used).sse
+    r2 = divide(np.vecdot(trace.residuals, previous) ** 2, outside * fit.sse)
+    return {
+        "durbin_watson": divide(np.vecdot(steps, steps), fit.sse),
+        "breusch_godfrey_p": special.chdtrc(1, np.where(fit.df > 1, fit.n * r2, np.nan)),
+    }
+
+
+def normality(fit: Fit, trace: Trace) -> Columns:
+    """Jarque-Bera: n (S² + (K - 3)²/4) / 6, against χ² with two degrees of freedom."""
+    deviations = trace.residuals
+    if not fit.intercept:
+        deviations = (deviations - row_means(deviations, trace.used)[:, None]) * trace.used
+    squares = deviations**2
+    variance = divide(squares.sum(axis=1), fit.n)
+    skewness = divide(np.vecdot(squares, deviations), fit.n * variance**1.5)
+    kurtosis = divide(np.vecdot(squares, squares), fit.n * variance**2)
+    statistic = fit.n * (skewness**2 + (kurtosis - 3) ** 2 / 4) / 6
+    return {
+        "skewness": skewness,
+        "kurtosis": kurtosis,
+        "jarque_bera_p": special.chdtrc(2, statistic),
+    }
+
+
+def normal_quantiles(n: int) -> Array:
+    return np.asarray(special.ndtri((np.arange(n) + 0.5) / n))
+
+
+def linear_form(fit: Fit, trace: Trace, x: Array) -> Columns:
+    """Ramsey's RESET: the F test of adding the squared and cubed fitted values.
+
+    With one regressor its powers span the same space, so all series share one design.
+    With more, there must be only one series.
+    """
+    base = x if x.shape[1] == 1 else x @ fit.coefficients[:, int(fit.intercept) :].T
+    base = _centred(base) if fit.intercept else base
+    curved = np.column_stack([x, base**2, base**3])
+    wider = ols.fit(trace.residuals, curved, intercept=fit.intercept, mask=trace.used)
+    f = divide(np.maximum(fit.sse - wider.sse, 0) / 2, wider.sse / wider.df)
+    return {"reset_p": special.fdtrc(2, wider.df, f)}
+
+
+def slope_break(fit: Fit, trace: Trace, x: Array) -> Columns:
+    """Whether the first slope differs between the halves of each sample, with HC3 errors."""
+    early = trace.used.cumsum(axis=1, dtype=np.int32) <= (fit.n // 2)[:, None]
+    slope = int(fit.intercept)
+    changes, variance, dfs = [], np.zeros(len(fit.n)), []
+    for half in (early, ~early):
+        residuals = np.where(trace.used & half, trace.residuals, np.nan)
+        part, part_trace = ols.traced(residuals, x, intercept=fit.intercept)
+        changes.append(part.coefficients[:, slope])
+        variance += covariance.hc3(covariance.influence(part_trace)[:, slope]) ** 2
+        dfs.append(np.where(part.df >= _SHORTEST_HALF, part.df, np.nan))
+    t = divide(changes[1] - changes[0], np.sqrt(variance))
+    return {
+        "slope_first_half": fit.coefficients[:, slope] + changes[0],
+        "slope_second_half": fit.coefficients[:, slope] + changes[1],
+        "break_p": inference.two_sided_p(t, dfs[0] + dfs[1]),
+    }
+
+
+def _centred(x: Array) -> Array:
+    return np.asarray(x - row_means(x.T, ~np.isnan(x.T)))
