@@ -26,7 +26,7 @@ def orthonormalise(
     x: Array, intercept: bool, scale: Array | None = None, tolerance: float = DEPENDENT
 ) -> Basis:
     """Factor the (n, p) regressors, each row multiplied by `scale`, after any constant."""
-    usable = ~np.isnan(x).any(axis=1)
+    usable = ~np.any(np.isnan(x), axis=1)
     row_scale = usable * (1.0 if scale is None else scale)
     columns = np.where(usable, x.T, 0.0)
     sizes = np.linalg.norm(columns * row_scale, axis=1)

@@ -75,12 +75,9 @@ def traced(
     y: Array, x: Array, *, intercept: bool = True, weights: Array | None = None
 ) -> tuple[Fit, Trace]:
     """As `fit`, keeping the per-observation arrays that robust errors and diagnostics need."""
-    trace = _empty_trace(*y.shape, (x.shape[1] if x.ndim == 2 else 1) + intercept)
+    (m, n), k = y.shape, (x.shape[1] if x.ndim == 2 else 1) + intercept
+    trace = Trace(np.zeros((m, n), bool), np.zeros((m, n)), np.zeros((m, n)), np.zeros((m, k, n)))
     return _solve(y, x, intercept, None, weights, trace), trace
-
-
-def _empty_trace(m: int, n: int, k: int) -> Trace:
-    return Trace(np.zeros((m, n), bool), np.zeros((m, n)), np.zeros((m, n)), np.zeros((m, k, n)))
 
 
 def _solve(
@@ -162,7 +159,8 @@ def _solve_block(
     if out.intercept:
         gram = gram[:, 1:, 1:] - gram[:, 1:, :1] * gram[:, :1, 1:] / gram[:, :1, :1]
     ssr = np.vecdot(slopes, np.matvec(gram, slopes))
-    perfect = sse <= _PERFECT * ssr + n * (EPSILON * origin) ** 2
+    mass = n if scale is None else present @ scale**2
+    perfect = sse <= _PERFECT * ssr + mass * (EPSILON * origin) ** 2
     sse[perfect] = 0.0
 
     to_coefficients = basis.to_coefficients @ inverse

@@ -146,7 +146,9 @@ def _each_stretch(
             before, now = slice(max(start - window, 0), start), slice(start, start + window)
             out = (alpha[i, now], beta[i, now], se[i, now], r2[i, now])
             centre = y_centres[i]
-            _slide(y[i, before], x[before], y[i, now], x[now], centre, x_centre, minimum, tails, out)
+            _slide(
+                y[i, before], x[before], y[i, now], x[now], centre, x_centre, minimum, tails, out
+            )
 
 
 @cache

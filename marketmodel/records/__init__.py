@@ -1,0 +1,1 @@
+"""The frozen records that stages hand to each other. In arrays, series are rows."""
