@@ -1,0 +1,1 @@
+"""Yahoo, its cache, users' files and the sample, as panels of prices."""

@@ -1,0 +1,116 @@
+"""Each symbol from the nearest place that covers the request: saved inputs, cache or Yahoo."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from marketmodel.errors import DataError
+from marketmodel.sources.downloads import Cache, Download, Saved, Span, dump
+from marketmodel.worker import Progress
+
+if TYPE_CHECKING:
+    from marketmodel.sources.yahoo import Client
+
+CONNECTIONS = 4
+_DAYS_AFTER = timedelta(7)  # Enough to tell a spike on the last day from a lasting step.
+_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9^=.&_-]{0,39}")
+
+
+@dataclass
+class Fetcher:
+    span: Span
+    today: date
+    progress: Progress
+    offline: bool = False
+    refresh: bool = False
+    saved: Saved | None = None
+    """A report's saved inputs. When given, nothing else is consulted."""
+    downloads: dict[str, Download] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache()
+
+    @cached_property
+    def _client(self) -> "Client":
+        from marketmodel.sources import yahoo
+
+        return yahoo.Client(self.today)
+
+    @property
+    def _wanted(self) -> Span:
+        return Span(self.span.first, min(self.span.last + _DAYS_AFTER, self.today - timedelta(1)))
+
+    def fetch(self, names: Sequence[str]) -> None:
+        """Put each name in `downloads`, or its reason in `failures`."""
+        to_ask = []
+        for name in dict.fromkeys(names):
+            if name in self.downloads or name in self.failures:
+                continue
+            if not _SYMBOL.fullmatch(name.upper()):
+                self.failures[name] = f'"{name}" is in no file, and is not a Yahoo symbol.'
+            elif stored := self._stored(name.upper()):
+                self.downloads[name] = stored.clipped(self._wanted)
+            elif self.saved is not None:
+                lacking = f"The saved downloads do not cover {name} for this window."
+                self.failures[name] = self.saved.failures.get(name, lacking)
+            elif self.offline:
+                self.failures[name] = (
+                    f"The cache does not cover {name} from {self.span.first} to {self.span.last}. "
+                    'Run once without --offline, or try source = "sample".'
+                )
+            else:
+                to_ask.append(name)
+        if to_ask:
+            self._ask_all(to_ask)
+
+    def saved_inputs(self) -> bytes:
+        return dump(sorted(self.downloads.values(), key=lambda d: d.symbol), self.failures)
+
+    def _stored(self, symbol: str) -> Download | None:
+        if self.saved is not None:
+            entry = self.saved.downloads.get(symbol)
+            return entry if entry and entry.covers(self.span) else None
+        entry = None if self.refresh else self._cache.read(symbol)
+        if entry is None or not entry.covers(self.span):
+            return None
+        # Prices that stopped early soon after the window closed may only have been late.
+        settled = entry.fetched == self.today or entry.fetched > self.span.last + 4 * _DAYS_AFTER
+        return entry if self.offline or settled or not entry.stops_early(self.span) else None
+
+    def _ask_all(self, names: list[str]) -> None:
+        from marketmodel.sources import yahoo
+
+        client, threads = self._client, ThreadPoolExecutor(CONNECTIONS)
+        try:
+            with yahoo.errors_raised():
+                futures = {name: threads.submit(self._ask, name.upper()) for name in names}
+                for done, (name, future) in enumerate(futures.items()):
+                    self.progress("Downloading", done, len(names))
+                    try:
+                        self.downloads[name] = future.result().clipped(self._wanted)
+                    except DataError as error:
+                        self.failures[name] = str(error)
+        except KeyboardInterrupt:
+            client.stopped = "Interrupted."
+            raise
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _ask(self, symbol: str) -> Download:
+        with self._cache.turn(symbol):
+            if stored := self._stored(symbol):  # Another run may just have fetched it.
+                return stored
+            # Adjusted prices are restated, so an entry is replaced whole, by one at least as wide.
+            span = self._wanted
+            if old := self._cache.read(symbol):
+                last = min(max(span.last, old.span.last), self.today - timedelta(1))
+                span = Span(min(span.first, old.span.first), last)
+            download = self._client.download(symbol, span)
+            self._cache.write(download)
+            return download

@@ -1,0 +1,135 @@
+"""Give each name in the config a series, from the tables already read or else from Yahoo."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from marketmodel.config.schema import Job, Section
+from marketmodel.errors import ConfigError, DataError
+from marketmodel.records.prices import Market, Panel, Roles
+from marketmodel.sources.fetching import Fetcher
+from marketmodel.sources.files import join_namesakes
+from marketmodel.text import listing, suggestion
+
+# Pence, cents and agorot. A constant factor leaves returns as they are.
+_MINOR_UNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
+_SUGGESTIONS = 20  # Each costs a pass over all the names.
+
+
+class Spelling:
+    """Finds a name as the data spell it, whatever its letter case."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = dict.fromkeys(names)
+        self._loose: dict[str, str | None] = {}
+        for name in self.names:
+            key = self._key(name)
+            self._loose[key] = None if key in self._loose else name
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+    def __call__(self, name: str) -> str:
+        return name if name in self.names else self._loose.get(self._key(name)) or name
+
+    def hint(self, name: str) -> str:
+        return suggestion(name, self.names) or f" There are: {listing(list(self.names))}."
+
+
+def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market:
+    panels = join_namesakes(tables)
+    spell = Spelling(name for panel in panels for name in panel.names)
+    index, factors = spell(job.data.index), tuple(map(spell, job.model.factors))
+    rate = job.model.risk_free
+    risk_free = spell(rate.series) if rate and rate.series else None
+    essential = [index, *factors, *([risk_free] if risk_free else [])]
+    unavailable: dict[str, str] = {}
+
+    def obtain(names: Iterable[str]) -> None:
+        missing = [name for name in names if name not in spell.names]
+        if fetcher:
+            fetcher.fetch(missing)
+            unavailable.update(fetcher.failures)
+            return
+        for name in missing:
+            hint = spell.hint(name) if len(unavailable) < _SUGGESTIONS else ""
+            unavailable[name] = f'No series in the data is called "{name}".{hint}'
+
+    for name in essential:  # One at a time, so that a dead network is met only once.
+        obtain([name])
+        if name in unavailable:
+            role = "index" if name == index else "factor" if name in factors else "risk-free rate"
+            raise (DataError if fetcher else ConfigError)(
+                f"The {role} {name} is not available. {unavailable[name]}"
+            )
+    others = [name for name in spell.names if name not in essential and not name.endswith("=X")]
+    stocks = tuple(dict.fromkeys(map(spell, job.data.stocks))) or tuple(others)
+    if not stocks:
+        raise ConfigError(f"The data hold no series besides {listing(essential)}. Add the stocks.")
+    obtain(stocks)
+
+    currencies = {n: o.currency for p in panels for n, o in zip(p.names, p.origins, strict=True)}
+    if fetcher:
+        currencies |= {name: download.currency for name, download in fetcher.downloads.items()}
+    pairs = _currency_pairs(stocks, index, currencies) if job.data.convert_currency else {}
+    pairs = {stock: spell(pair) for stock, pair in pairs.items()}
+    obtain(dict.fromkeys(pairs.values()))
+    for stock, pair in pairs.items():
+        if pair in unavailable:
+            why = unavailable[pair] if fetcher else f'Add a file with name = "{pair}".'
+            unavailable[stock] = (
+                f"{stock} is quoted in {currencies[stock]} and {index} in {currencies[index]}, and "
+                f"the exchange rate {pair} is not available. {why}"
+            )
+    if fetcher:
+        panels += [download.panel(name) for name, download in fetcher.downloads.items()]
+    converted = {stock: pair for stock, pair in pairs.items() if stock not in unavailable}
+    roles = Roles(index, stocks, bool(job.data.stocks), factors, risk_free, converted)
+    return Market(tuple(panels), roles, unavailable)
+
+
+def _currency_pairs(
+    stocks: Sequence[str], index: str, currencies: dict[str, str | None]
+) -> dict[str, str]:
+    """Yahoo's symbol for the price of each foreign stock's currency in the index's."""
+
+    def major(name: str) -> str:
+        code = currencies.get(name) or ""
+        return _MINOR_UNITS.get(code, code.upper())
+
+    home = major(index)
+    return {s: f"{major(s)}{home}=X" for s in stocks if home and major(s) not in ("", home)}
+
+
+def respell(job: Job, market: Market) -> Job:
+    """The config with the names in its tables spelt as the data spell them."""
+    every = Spelling([*(n for panel in market.panels for n in panel.names), *market.unavailable])
+    stocks = Spelling(market.roles.stocks)
+    # --stocks may narrow a config, so an entry that Yahoo was not asked about is no mistake.
+    lenient = job.data.origin == "yahoo"
+    mistakes: list[str] = []
+    sections: dict[str, Section] = {}
+    for section, key, spell in (
+        ("data", "splits", every),
+        ("data", "ignore", every),
+        ("data", "accept", every),
+        ("valuation", "companies", stocks),
+        ("portfolio", "weights", stocks),
+        ("report", "detail", stocks),
+    ):
+        settings = sections.get(section, getattr(job, section))
+        given = getattr(settings, key)
+        if not given or (key == "detail" and job.report.detail_word):
+            continue
+        unknown = [name for name in given if spell(name) not in spell.names]
+        if not (lenient and spell is every):
+            mistakes += [
+                f'{section}.{key} names "{name}", which is not in this run.{spell.hint(name)}'
+                for name in unknown[:_SUGGESTIONS]
+            ]
+        names = tuple(map(spell, given))
+        value = dict(zip(names, given.values(), strict=True)) if isinstance(given, dict) else names
+        sections[section] = settings.model_copy(update={key: value})
+    if mistakes:
+        raise ConfigError("\n".join(mistakes))
+    return job.model_copy(update=sections)

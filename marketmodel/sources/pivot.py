@@ -1,0 +1,33 @@
+"""Observations in any order onto one calendar. Identical ones count once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from marketmodel.arrays import Array
+from marketmodel.records.prices import Conflict
+
+_SAME = 1e-12  # Two programs may round one decimal number differently in its last bit.
+
+
+def pivot(
+    names: Sequence[str], calendar: Array, series: Array, slots: Array, values: Array
+) -> tuple[Array, tuple[Conflict, ...]]:
+    """Place each value at its series and its slot in `calendar`. The three arrays broadcast."""
+    cells, values = np.broadcast_arrays(series * len(calendar) + slots, values)
+    given = ~np.isnan(values)
+    cells, values = cells[given], values[given]
+    table = np.full(len(names) * len(calendar), np.nan)
+    table[cells] = values
+    differing = np.flatnonzero(table[cells] != values)
+    kept = table[cells[differing]]
+    conflicts = tuple(
+        Conflict(
+            names[cells[i] // len(calendar)],
+            str(calendar[cells[i] % len(calendar)]),
+            float(values[i]),
+            float(table[cells[i]]),
+        )
+        for i in differing[~np.isclose(kept, values[differing], rtol=_SAME, atol=0)]
+    )
+    return table.reshape(len(names), len(calendar)), conflicts

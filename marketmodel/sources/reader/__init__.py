@@ -1,0 +1,1 @@
+"""One reader for every table: bytes → grid → layout → dates and numbers → series."""

@@ -1,0 +1,93 @@
+"""Named columns of any table, dated or not, for `regress`."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from marketmodel.config.schema import File
+from marketmodel.errors import ConfigError, DataError
+from marketmodel.records.prices import Table
+from marketmodel.sources.reader.cells import read_cells
+from marketmodel.sources.reader.grid import Grid
+from marketmodel.sources.reader.numbers import is_number
+from marketmodel.sources.reader.opening import open_grid
+from marketmodel.sources.reader.vocabulary import is_missing
+from marketmodel.text import listing, suggestion
+
+_TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|average|mean):?\s*")
+
+
+def read_table(
+    path: Path, spec: File, names: Sequence[str], entity: str | None
+) -> tuple[Table, str]:
+    wanted = [*names, *([entity] if entity else [])]
+    grid, digest = open_grid(path, spec, lambda grid: _header(grid, wanted)[1] == len(wanted))
+    header_row, _ = _header(grid, wanted)
+    header = grid.head[header_row]
+    found = [_column(grid, header, name) for name in wanted]
+    columns, labels = (
+        found[: len(names)],
+        [c for c in found[len(names) :] if c not in found[: len(names)]],
+    )
+    start = header_row + 1
+    if not any(any(row) for row in grid.head[start:]):
+        raise DataError(f"{grid.source} has no rows of data under its header.")
+    frame, mark = grid.body(start, labels, spec.decimal)
+    cells = read_cells(grid.source, start, frame, labels, mark)
+
+    values = cells.values[columns]
+    figures = ~np.all(np.isnan(values), axis=0)
+    data = figures.copy()
+    if figures.any():  # Text between the first and last rows of figures is not a footnote.
+        first, last = np.flatnonzero(figures)[[0, -1]]
+        data[first:last] |= cells.unreadable[columns][1:, first:last].any(axis=0)
+    for row in np.flatnonzero(data & (cells.unreadable[0] | (0 in labels))).tolist():
+        data[row] = not _TOTAL.fullmatch(cells.text(row, 0))
+    rows = np.flatnonzero(data)
+    grid.check_cells(cells, rows, max(i for i, cell in enumerate(header) if cell) + 1)
+    for name, column in zip(names, columns, strict=True):
+        signed = cells.percent[column]
+        for faulty, explain in (
+            (cells.unreadable[column] | np.isinf(cells.values[column]), cells.not_a_number),
+            (cells.undecided[column], cells.two_readings),
+            (
+                signed.any() & ~signed & (np.nan_to_num(cells.values[column]) != 0),
+                cells.lacks_percent_sign,
+            ),
+        ):
+            if faulty[rows].any():
+                raise DataError(explain(rows[faulty[rows].argmax()], column, name))
+    entities = None
+    if entity:
+        entities = frame[found[-1]].iloc[rows].astype(str).str.strip().to_numpy(object)
+    return Table(grid.source, rows + start + 1, values[:, rows], entities), digest
+
+
+def _key(heading: str) -> str:
+    return " ".join(heading.casefold().split())
+
+
+def _header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
+    """The row that holds most of the wanted headings, and how many it holds."""
+    keys = [_key(name) for name in wanted]
+    scores = [
+        (sum(key in cells for key in keys), sum(not (is_number(c) or is_missing(c)) for c in cells))
+        for cells in ({_key(cell) for cell in row} for row in grid.head)
+    ]
+    best = max(range(len(scores)), key=scores.__getitem__, default=0)
+    return best, scores[best][0] if scores else 0
+
+
+def _column(grid: Grid, header: list[str], name: str) -> int:
+    matches = [i for i, cell in enumerate(header) if cell == name] or [
+        i for i, cell in enumerate(header) if _key(cell) == _key(name)
+    ]
+    if not matches:
+        known = [cell for cell in header if cell]
+        hint = suggestion(name, known) or f" Its columns are: {listing(known, 20) or 'none'}."
+        raise ConfigError(f'{grid.source} has no column "{name}".{hint}')
+    if len(matches) > 1:
+        raise DataError(f'{grid.source} has {len(matches)} columns "{name}". Rename all but one.')
+    return matches[0]
