@@ -1,0 +1,1 @@
+"""Prices to returns: periods, alignment, and the checks on what may be wrong."""

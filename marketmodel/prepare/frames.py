@@ -1,0 +1,109 @@
+"""The same preparation for callers who already hold their data in pandas."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from marketmodel.arrays import Array
+from marketmodel.config.schema import Corrections, Frequency
+from marketmodel.errors import DataError
+from marketmodel.prepare import periods as calendar
+from marketmodel.prepare import tracks, views
+from marketmodel.records.prices import Panel
+from marketmodel.records.returns import PER_YEAR
+from marketmodel.text import listing
+
+_PANDAS_CODES = {"monthly": "M", "weekly": "W-FRI"}
+
+
+def period_returns(
+    panel: Panel, frequency: Frequency, corrections: Corrections
+) -> tuple[pd.Index, Array]:
+    """Log returns on the calendar that the panel's series share. Any fault is an error."""
+    series = views.Series([panel], panel.names, corrections, None)
+    days = np.unique(np.concatenate([views.trading_days(track) for track in series.tracks]))
+    if len(days) < 2:
+        raise DataError("Returns need prices on at least two dates.")
+    periods, _ = views.finished_periods(
+        days, frequency, np.datetime64(calendar.current_day()), None
+    )
+    union = tracks.Track(("",), (), "daily", days, days, np.ones((1, len(days))), True)
+    view = series.view(periods, union)
+    failures = {fault.series: fault.message for fault in view.faults[::-1]}
+    if messages := list((failures | view.too_coarse | series.failures).values()):
+        raise DataError(listing(messages, 5, "\nand"))
+    # The first period is the calendar's lead-in, and the second only supplies a base price.
+    return _period_index(periods.ends[2:], frequency), view.returns[:, 2:]
+
+
+def _period_index(days: Array, frequency: str) -> pd.Index:
+    index = pd.DatetimeIndex(days, name="period")
+    return index.to_period(_PANDAS_CODES[frequency]) if frequency in _PANDAS_CODES else index
+
+
+def local_days(index: pd.Index) -> Array | None:
+    """An index's calendar dates as written; None if it does not hold dates."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.asfreq("D", "end").to_timestamp()
+    elif index.inferred_type in ("date", "datetime"):
+        index = pd.DatetimeIndex([pd.Timestamp(day).tz_localize(None) for day in index])
+    elif index.inferred_type == "string" and index.str.match(r"\d{4}-\d\d(-\d\d|$)").all():
+        index = pd.to_datetime(index.str[:10], format="ISO8601")
+    if not isinstance(index, pd.DatetimeIndex):
+        return None
+    return np.asarray(index.tz_localize(None).to_numpy().astype("datetime64[D]"))
+
+
+def frequency_of(index: pd.Index) -> str | None:
+    days = local_days(index)
+    if days is None or len(days) < 2 or len(distinct := np.unique(days)) < len(days):
+        return None
+    spacing = str(tracks.spacings(distinct, np.zeros((1, len(days))))[0])
+    return spacing if spacing in PER_YEAR else None
+
+
+def align(left: Any, right: Any) -> tuple[Any, Any, str | None]:
+    """Two frames or series on one ascending index, matched by label, and their frequency."""
+    if left.index.equals(right.index) and local_days(left.index[:2]) is None:
+        return left, right, None
+    for data in (left, right):
+        if data.index.has_duplicates:
+            raise DataError(f"The label {data.index[data.index.duplicated()][0]} appears twice.")
+    frequency = frequency_of(left.index)
+    if not left.index.equals(right.index):
+        other = frequency_of(right.index)
+        if frequency and other and frequency != other:
+            raise DataError(
+                f"One input is {frequency} and the other {other}. Give both at one frequency."
+            )
+        if frequency and other:  # A month is one month whether it is dated the 1st or the 31st.
+            left, right = (_by_period(data, frequency) for data in (left, right))
+        if left.index.intersection(right.index).empty:
+            raise DataError("The inputs have no labels in common; they are matched by label.")
+        left, right = left.align(right, join="outer", axis=0)
+    if frequency and not left.index.is_monotonic_increasing:
+        left, right = left.sort_index(), right.sort_index()
+    return left, right, frequency
+
+
+def _by_period(data: Any, frequency: str) -> Any:
+    index = _period_index(np.asarray(local_days(data.index)), frequency)
+    if index.has_duplicates:
+        raise DataError(f"There are two returns for {index[index.duplicated()][0]}.")
+    return data.set_axis(index)
+
+
+def calendar_positions(index: pd.Index, frequency: str | None) -> Array:
+    """Each row's place on a calendar without holes. Daily rows are their own calendar."""
+    if frequency not in _PANDAS_CODES:
+        return np.arange(len(index))
+    ordinals = _by_period(pd.Series(0, index), str(frequency)).index.asi8
+    return np.asarray(ordinals - ordinals[0])
+
+
+def labels(index: pd.Index, frequency: str | None) -> Array:
+    days = local_days(index) if frequency else None
+    if days is None:
+        return np.asarray(index.to_numpy(object))
+    return np.datetime_as_string(days, unit="M" if frequency == "monthly" else "D").astype(object)

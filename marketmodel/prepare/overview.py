@@ -1,0 +1,61 @@
+"""How a file's series were understood, for `inspect`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from marketmodel.config.schema import Corrections
+from marketmodel.prepare import periods, sampling, tracks
+from marketmodel.records.prices import Panel
+from marketmodel.text import yes_or_no
+
+
+def overview(panels: Sequence[Panel]) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each series, and notes on anything that a run would stop at."""
+    rows, notes, none = [], [], Corrections()
+    for panel in panels:
+        names = set(panel.names)
+        notes += [*panel.notes, *tracks.conflicts(panel, names, none).values()]
+        for track in tracks.split_by_spacing(panel, names, none):
+            if track.is_prices:
+                notes += tracks.returns_in_disguise(track).values()
+            else:
+                tracks.as_log_returns(track, panel.holds, None)
+            for i, name in enumerate(track.names):
+                present = ~np.isnan(track.values[i])
+                rows.append(
+                    _describe(
+                        name,
+                        replace(
+                            track,
+                            origins=track.origins[i : i + 1],
+                            written=track.written[present],
+                            dates=track.dates[present],
+                            values=track.values[i, present],
+                        ),
+                    )
+                )
+    return pd.DataFrame(rows), notes
+
+
+def _describe(name: str, track: tracks.Track) -> dict[str, object]:
+    origin, gaps = track.origins[0], np.diff(track.dates).astype(int) > sampling.LONGEST_GAP
+    if track.spacing in ("weekly", "monthly"):
+        ends = periods.period_end(track.dates, "weekly" if track.spacing == "weekly" else "monthly")
+        gaps = np.diff(ends).astype(int) > (7 if track.spacing == "weekly" else 31)
+    after = track.written[:-1][gaps & track.can_make(track.spacing)]
+    return {
+        "series": name,
+        "column": origin.column,
+        "holds": ("prices" if track.is_prices else "returns")
+        + (", in percent" if origin.percent else ""),
+        "adjusted": yes_or_no(origin.adjusted),
+        "frequency": track.spacing,
+        "rows": origin.rows,
+        "values": len(track.values),
+        "first": f"{track.written[0]}: {track.values[0]:.10g}" if len(track.values) else "",
+        "last": f"{track.written[-1]}: {track.values[-1]:.10g}" if len(track.values) else "",
+        "gaps": f"{len(after)}, the first after {after[0]}" if len(after) else "none",
+    }
