@@ -1,0 +1,1 @@
+"""One module a question, each built on `stats`."""
