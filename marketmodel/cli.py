@@ -1,0 +1,146 @@
+"""Arguments and exit codes. Nothing heavy is imported until a command needs it."""
+
+import argparse
+import gc
+import io
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from marketmodel import __version__, worker
+from marketmodel.errors import MarketModelError, OutputError
+from marketmodel.text import printable
+
+INTERRUPTED = 130
+_EXIT_CODES = """exit codes:
+  0  done
+  1  nothing could be estimated, or the report could not be written
+  2  the command line or the config is wrong
+  3  the report is written, and at least one stock failed
+  4  the in-house OLS and statsmodels disagree"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="marketmodel",
+        description="Estimate stocks' betas and alphas, cross-check them, and write a report.",
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text)
+
+    run = command("run", "fit the market model and write the report")
+    run.add_argument(
+        "config", nargs="?", help="a TOML config; with neither it nor --stocks, the sample"
+    )
+    regress = command("regress", "fit a regression to any table of numbers")
+    regress.add_argument("config", help="a TOML config with a [regression] table")
+    for job in (run, regress):
+        job.add_argument(
+            "--out", metavar="DIR", help="the report's folder (default: reports/<config name>)"
+        )
+    names = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+    run.add_argument("--stocks", help="tickers, with spaces or commas between", **names)  # type: ignore[arg-type]
+    run.add_argument("--index", metavar="NAME", help="the market index (without a config: ^GSPC)")
+    run.add_argument("--start", metavar="WHEN", help="the first return, such as 2017-06")
+    run.add_argument("--end", metavar="WHEN", help="the last return")
+    run.add_argument("--detail", help="who gets a full section: auto, all, none, or names", **names)  # type: ignore[arg-type]
+    cache = run.add_mutually_exclusive_group()
+    cache.add_argument("--offline", action="store_true", help="use only cached downloads")
+    cache.add_argument("--refresh", action="store_true", help="download again, whatever is cached")
+
+    init = command("init", "write a commented config that runs as it is, offline")
+    init.add_argument(
+        "path", nargs="?", default="marketmodel.toml", help="default: marketmodel.toml"
+    )
+
+    inspect = command("inspect", "show how a file is read")
+    inspect.add_argument("file")
+    for key in ("sheet", "column", "holds", "dated", "date-order", "decimal"):
+        inspect.add_argument(
+            f"--{key}", help=f"as {key.replace('-', '_')} in a config's file entry"
+        )
+    inspect.add_argument("--percent", action="store_true", help="the returns are in percent")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    command = options.pop("command")
+    try:
+        if command == "init":
+            return _init(Path(options["path"]))
+        if command == "inspect":
+            return _inspect({key: value for key, value in options.items() if value is not None})
+        return _job(command, options)
+    except MarketModelError as error:
+        print(printable(str(error)), file=sys.stderr)
+        return error.exit_code
+    except MemoryError:
+        print("Out of memory. Run fewer stocks at a time, or a shorter window.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. Any earlier report is as it was.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _job(command: str, options: dict[str, object]) -> int:
+    worker.start()  # Its imports then overlap ours.
+    from marketmodel import pipeline, terminal
+
+    for key in ("stocks", "detail"):
+        if isinstance(given := options.get(key), list):
+            options[key] = [name for group in given for name in group.split(",") if name.strip()]
+    with terminal.progress_bar() as progress:
+        outcome = getattr(pipeline, command)(**options, progress=progress)
+    terminal.summarise(outcome)
+    return int(outcome.exit_code)
+
+
+def _init(path: Path) -> int:
+    try:
+        path = path / "marketmodel.toml" if path.is_dir() else path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write((files("marketmodel.config") / "starter.toml").read_bytes())
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
+    print(printable(f"Wrote {path}. Run it with: marketmodel run {shlex.quote(str(path))}"))
+    return 0
+
+
+def _inspect(options: dict[str, str]) -> int:
+    from marketmodel import pipeline, terminal
+
+    table, notes = pipeline.inspect(**options)
+    terminal.print_table([table.columns.tolist(), *table.to_numpy().tolist()], "<")
+    terminal.warn(notes)
+    return 0
+
+
+def entry() -> None:
+    """The installed command. It owns the process, so it may set what a library must not."""
+    # Our matrices are thin, and BLAS threads would only compete with the second process.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and tables make many objects and few cycles.
+    gc.set_threshold(200_000, 50, 50)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = main()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        code = 1
+    finally:
+        worker.stop()
+    sys.stderr.flush()
+    os._exit(code)  # Neither a download in flight nor the teardown of imports is worth a wait.

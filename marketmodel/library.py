@@ -1,0 +1,241 @@
+"""The calls for data already in pandas. They use the same stages as the job does."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from marketmodel.analyses import any_table, market_model, regression, stability
+from marketmodel.arrays import Array
+from marketmodel.config import schema
+from marketmodel.config.load import validate
+from marketmodel.errors import ConfigError, DataError
+from marketmodel.prepare import frames
+from marketmodel.records.prices import Conflict, Origin, Panel
+from marketmodel.records.results import Method
+from marketmodel.records.returns import PER_YEAR
+from marketmodel.sources.pivot import pivot
+from marketmodel.stats.rolling import rolling as rolling_fit
+
+
+@dataclass(frozen=True)
+class MarketFit:
+    table: pd.DataFrame
+    """The identity and fit columns of results.csv, indexed by stock."""
+
+
+@dataclass(frozen=True)
+class RollingFit:
+    """Each frame has a row for the window that ends in each period, and a column a stock."""
+
+    alpha: pd.DataFrame
+    beta: pd.DataFrame
+    beta_se: pd.DataFrame
+    r2: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class OlsFit:
+    coefficients: pd.DataFrame
+    """The columns of coefficients.csv, indexed by term."""
+    n: int
+    r2: float
+    """Uncentred when there is no intercept."""
+    adj_r2: float
+    sst: float
+    ssr: float
+    sse: float
+    mse: float
+    f: float
+    f_p: float
+
+
+def log_returns(
+    prices: Any,
+    frequency: schema.Frequency = "monthly",
+    *,
+    adjusted: bool | None = None,
+    dated: str = "label",
+    splits: Mapping[str, Mapping[str, float]] | None = None,
+    ignore: Mapping[str, Sequence[str]] | None = None,
+    accept: Mapping[str, Sequence[str] | str] | None = None,
+) -> Any:
+    """Continuously compounded returns from a DataFrame or Series of prices indexed by date.
+
+    The keywords are those of a config. A price that may be wrong raises DataError.
+    """
+    given = {"frequency": frequency, "splits": splits, "ignore": ignore, "accept": accept}
+    entry = {"path": "prices", "adjusted": adjusted, "dated": dated}
+    options = {key: value for key, value in given.items() if value is not None}
+    data = validate(schema.Data, {**options, "files": [entry]}, "log_returns")
+    frame = _frame(prices, "prices")
+    days = frames.local_days(frame.index)
+    if days is None or np.isnat(days).any():
+        raise DataError("prices must be indexed by date; parse_dates=True does so in read_csv.")
+    names = tuple(map(str, frame.columns))
+    calendar, slots = np.unique(days, return_inverse=True)
+    values = _values(frame)
+    conflicts: tuple[Conflict, ...] = ()
+    if not np.array_equal(calendar, days):
+        values, conflicts = pivot(names, calendar, np.arange(len(names))[:, None], slots, values)
+    origins = (Origin("the prices given", "", adjusted, None, len(days)),) * len(names)
+    panel = Panel(names, calendar, values, origins, dated=data.files[0].dated, conflicts=conflicts)
+    index, returns = frames.period_returns(panel, data.frequency, data)
+    if isinstance(prices, pd.Series):
+        return pd.Series(returns[0], index, name=prices.name)
+    return pd.DataFrame(returns.T, index, frame.columns, copy=False)
+
+
+def fit(
+    stocks: Any,
+    index: Any,
+    *,
+    confidence: float = 0.95,
+    min_observations: int = 12,
+    errors: schema.Errors = "classical",
+) -> MarketFit:
+    """Fit r_stock = alpha + beta · r_index + ε for each column of `stocks`, on its own periods."""
+    given = {"confidence": confidence, "min_observations": min_observations, "errors": errors}
+    model = validate(schema.Model, _plain(given), "fit")
+    frame, market, frequency = _stocks_and_index(stocks, index)
+    y, x = _values(frame), _values(market)[0]
+    if not np.nanmax(x, initial=-np.inf) > np.nanmin(x, initial=np.inf):
+        raise DataError(f"The index {market.columns[0]} does not vary, so no beta exists.")
+    method = Method(errors=model.errors, confidence=model.confidence, kinds=(model.errors,))
+    fits = regression.measure(y, x[:, None], method)
+    names = frame.columns.tolist()
+    unfitted = np.flatnonzero(np.isnan(fits["sse"]))
+    failures = {
+        names[i]: "It has an infinite return." for i in unfitted[np.isinf(y[unfitted]).any(axis=1)]
+    }
+    identity = market_model.identity_columns(
+        fits,
+        names,
+        str(market.columns[0]),
+        frames.labels(frame.index, frequency),
+        fits["n"],
+        model.min_observations,
+        failures,
+        named=True,
+    )
+    columns = market_model.fit_columns(fits, PER_YEAR.get(frequency or "", np.nan))
+    ok = identity["status"] == "ok"
+    columns = {name: np.where(ok, values, np.nan) for name, values in columns.items()}
+    return MarketFit(
+        pd.DataFrame(identity | columns, index=frame.columns.to_flat_index().rename("stock"))
+    )
+
+
+def rolling(
+    stocks: Any, index: Any, window: int = 60, min_observations: int | None = None
+) -> RollingFit:
+    """The same fit over each `window` calendar periods; a gap uses up window.
+
+    A window needs `min_observations` returns, by default 80% of it.
+    """
+    given = {"window": window, "min_observations": min_observations}
+    settings = validate(schema.Rolling, _plain(given), "rolling")
+    minimum = settings.min_observations or stability.most_of(window)
+    if minimum > window:
+        raise ConfigError(f"rolling: min_observations = {minimum} is more than window = {window}.")
+    frame, market, frequency = _stocks_and_index(stocks, index)
+    y, x = _values(frame), _values(market)
+    places = frames.calendar_positions(frame.index, frequency)
+    has_holes = places[-1] >= len(places)
+    if has_holes:
+        spread = np.full((len(y) + 1, places[-1] + 1), np.nan)
+        spread[:-1, places], spread[-1:, places] = y, x
+        y, x = spread[:-1], spread[-1:]
+    found = rolling_fit(y, x[0], int(window), minimum)
+    return RollingFit(
+        **{
+            name: pd.DataFrame(
+                (v[:, places] if has_holes else v).T, frame.index, frame.columns, copy=False
+            )
+            for name, v in found.items()
+        }
+    )
+
+
+def ols(
+    y: Any,
+    x: Any,
+    intercept: bool = True,
+    *,
+    errors: schema.Errors = "classical",
+    confidence: float = 0.95,
+) -> OlsFit:
+    """Regress `y` on one or more columns `x`, over the rows where all have a value."""
+    model = validate(schema.Model, _plain({"errors": errors, "confidence": confidence}), "ols")
+    left, right, _ = _aligned(y, x, ("y", "x"))
+    if left.shape[1] != 1:
+        raise DataError(f"y must be one series, and has {left.shape[1]} columns.")
+    values = np.vstack([_values(left), _values(right)])
+    if np.isinf(values).any():
+        raise DataError(
+            f"There is an infinite value at {left.index[np.isinf(values).any(axis=0)][0]}."
+        )
+    values = values.compress(~np.isnan(values).any(axis=0), axis=1)
+    names = list(map(str, right.columns))
+    any_table.require_rows(values.shape[1], len(names) + intercept)
+    regression.require_independent(values[1:].T, names, intercept)
+    method = Method(intercept, model.errors, model.confidence, (model.errors,))
+    fits = regression.measure(values[:1], values[1:].T, method)
+    table = regression.coefficient_table(fits, ["intercept"] * intercept + names)
+    figures = (name for name in OlsFit.__dataclass_fields__ if name != "coefficients")
+    return OlsFit(table, **{name: fits[name][0].item() for name in figures})
+
+
+def _plain(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {k: v.item() if isinstance(v, np.generic) else v for k, v in arguments.items()}
+
+
+def _frame(data: Any, name: str) -> pd.DataFrame:
+    if isinstance(data, pd.Series):
+        return data.to_frame(name if data.name is None else data.name)
+    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+    if not isinstance(data, pd.DataFrame | Mapping):
+        count = frame.shape[1]
+        frame.columns = [name] if count == 1 else [f"{name}{i + 1}" for i in range(count)]
+    if frame.empty:
+        raise DataError(f"{name} is empty.")
+    if frame.columns.has_duplicates:
+        raise DataError(f"{name} has two columns {frame.columns[frame.columns.duplicated()][0]}.")
+    return frame
+
+
+def _values(frame: pd.DataFrame) -> Array:
+    """(columns, rows) floats, without a copy where pandas already holds them so."""
+    values = frame.to_numpy()
+    if values.dtype.kind not in "fiub":
+        for name, column in frame.items():
+            if (
+                column.dtype.kind in "mM"
+                or pd.to_numeric(column, errors="coerce").count() < column.count()
+            ):
+                raise DataError(f"The column {name} holds something other than numbers.")
+        values = frame.apply(pd.to_numeric).to_numpy(float, na_value=np.nan)
+    return np.asarray(values, float).T
+
+
+def _aligned(left: Any, right: Any, names: tuple[str, str]) -> tuple[Any, Any, str | None]:
+    one, other = _frame(left, names[0]), _frame(right, names[1])
+    labelled = [isinstance(data, pd.Series | pd.DataFrame) for data in (left, right)]
+    if all(labelled):
+        return frames.align(one, other)
+    if len(one) != len(other):
+        raise DataError(f"{names[0]} has {len(one)} rows and {names[1]} has {len(other)}.")
+    # A plain array has no labels of its own, so it takes the other input's.
+    index = one.index if labelled[0] else other.index
+    return frames.align(one.set_axis(index), other.set_axis(index))
+
+
+def _stocks_and_index(stocks: Any, index: Any) -> tuple[pd.DataFrame, pd.DataFrame, str | None]:
+    frame, market, frequency = _aligned(stocks, index, ("stock", "index"))
+    if market.shape[1] != 1:
+        raise DataError(f"index must be one series, and has {market.shape[1]} columns.")
+    if np.isinf(_values(market)).any():
+        raise DataError(f"The index {market.columns[0]} has an infinite return.")
+    return frame, market, frequency

@@ -1,0 +1,52 @@
+"""Numbers as the report prints them. An undefined number is a dash, never 0."""
+
+from math import isfinite
+
+EMPTY = "–"
+
+
+def _typeset(value: float | None, pattern: str) -> str:
+    if value is None or not isfinite(value):
+        return EMPTY
+    text = format(value, pattern).replace("-", "−")
+    return text if text.strip("+0.%") else text.lstrip("+")
+
+
+def fixed(value: float | None, places: int = 2) -> str:
+    return _typeset(value, f"z,.{places}f")
+
+
+def signed(value: float | None, places: int = 2) -> str:
+    return _typeset(value, f"+z,.{places}f")
+
+
+def percent(value: float | None, places: int = 1) -> str:
+    return _typeset(value, f"z,.{places}%")
+
+
+def signed_percent(value: float | None, places: int = 1) -> str:
+    return _typeset(value, f"+z,.{places}%")
+
+
+def figures(value: float | None, digits: int = 5) -> str:
+    """Significant figures, for numbers whose size is not known in advance."""
+    if value is not None and 10**digits <= abs(value) < 1e12:
+        return fixed(value, 0)
+    return _typeset(value, f"z.{digits}g")
+
+
+def operand(value: float) -> str:
+    """As `figures`, in brackets if it is negative."""
+    return f"({figures(value)})" if value < 0 else figures(value)
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else fixed(value, 3 if value < 0.1 else 2)
+
+
+def p_is(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {p_value(value)}"
+
+
+def level(fraction: float) -> str:
+    return f"{fraction * 100:.6g}%"
