@@ -19,9 +19,9 @@ def blocks(series: int, periods: int, cells: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, max(series, 1), step))
 
 
-def in_blocks(measure: Callable[[Array], Columns], values: Array) -> Columns:
+def in_blocks(measure: Callable[[Array], Columns], values: Array, cells: int = 200_000) -> Columns:
     """Apply `measure` to a few series at a time, so that its temporaries stay small."""
-    parts = [measure(values[rows]) for rows in blocks(len(values), values.shape[1], 200_000)]
+    parts = [measure(values[rows]) for rows in blocks(len(values), values.shape[1], cells)]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

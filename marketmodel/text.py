@@ -1,17 +1,26 @@
 """Text coming in from files, and going out in messages."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+_CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 
-def decode(data: bytes) -> str | None:
-    """UTF-8, UTF-16 or Windows-1252 as text; None for anything else."""
+
+def encoding_of(data: bytes) -> str | None:
+    """The codec for UTF-8, UTF-16 or Windows-1252 text; None for anything else."""
     from charset_normalizer import from_bytes
 
-    # Tables of numbers look like noise to the detector, so its noise limit is lifted.
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2.0).best()
-    return None if found is None else str(found)
+    # Tables of numbers look like noise to the detector, so only its yes or no is used.
+    matches = from_bytes(data, cp_isolation=list(_CODECS), threshold=100.0)
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((codec for name, codec in _CODECS.items() if name in possible), None)
+
+
+def folded(name: str) -> str:
+    """A name without what varies when people type it: case, spacing, Unicode form, a last dot."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import IO, Any, Generic, TypeVar, cast
@@ -31,6 +32,14 @@ _LOST = (OSError, EOFError, ValueError, pickle.PickleError)
 
 def no_progress(step: str, done: int, total: int) -> None:
     """The default for callers that show none."""
+
+
+def in_background(function: Callable[[Item], Answer], item: Item) -> Future[Answer]:
+    """Call on a thread, which gains time only if `function` lets go of the interpreter."""
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(function, item)
+    thread.shutdown(wait=False)
+    return future
 
 
 class _Child:
@@ -127,6 +136,7 @@ def serve() -> None:
     import gc
 
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    sys.modules["pyarrow"] = None  # type: ignore[assignment]  # pandas would load it for nothing.
     gc.disable()  # Imports make many objects and no garbage.
     for module in _FIRST_TASK_NEEDS:
         import_module(module)

@@ -12,7 +12,11 @@ from marketmodel.worker import Progress, Shared
 
 _BATCH_CELLS = 50_000
 _WORTH_AN_IMPORT = 24  # Batches that the second process would need longer for than our import.
-_NEEDS_QR = 1e4  # The condition number past which the default solver loses digits that we compare.
+_NEEDS_QR = 1e6  # The condition number past which the default solver loses digits that we compare.
+_ILL_CONDITIONED = 1e4
+_SANDWICH_LOSS = (
+    1e-4  # The most that is forgiven for statsmodels' squaring of the condition number.
+)
 _ROUNDING = 200 * EPSILON
 _SCALARS = ("df", "r2", "adj_r2", "f", "sst", "ssr", "sse", "mse", "size", "condition")
 
@@ -85,11 +89,14 @@ def _refit_one(y: Array, design: Array, method: Method) -> tuple[list[Array], li
             fresh.df_resid = len(y) - design.shape[1] - method.absorbed
         return fresh
 
-    fit = model().fit()
+    # The wrapper round the results only adds pandas labels, and a fifth more time.
+    fit = model().fit()._results
     condition = np.divide(*fit.model.wexog_singular_values[[0, -1]])
     if condition > _NEEDS_QR:
-        with suppress(np.linalg.LinAlgError):  # It inverts R'R, which can be singular to rounding.
-            fit = model().fit(method="qr")
+        with suppress(np.linalg.LinAlgError):
+            # Its QR method gives the better coefficients, but inverts R'R for the covariance.
+            unscaled, fit = fit.normalized_cov_params, model().fit(method="qr")._results
+            fit.normalized_cov_params = unscaled
     errors = [_errors(fit, kind, method) for kind in method.kinds]
     total = fit.centered_tss if method.intercept else fit.uncentered_tss
     # With entity means taken out, the adjustment counts the rows that are left.
@@ -113,54 +120,75 @@ def _errors(fit: Any, kind: str, method: Method) -> Array:
 
 
 def compare(ours: Columns, theirs: Columns, method: Method) -> Check:
-    """Gaps are relative, and leave out what rounding in the data makes unknowable.
-
-    Every scale comes from statsmodels' numbers, so an error of ours cannot widen it.
-    """
     with np.errstate(all="ignore"):
-        noise = _ROUNDING * theirs["size"] / TOLERANCE
-        residual, total = np.sqrt(theirs["sse"]), np.sqrt(theirs["sst"])
-        exact = residual <= _ROUNDING * theirs["size"] * 1e3
-        blur, total_blur = 1 + noise / residual, 1 + noise / total
-        slack = noise[:, None] * theirs["reach"]
-        coefficient = np.abs(theirs["estimate"]) + theirs["se_classical"] + slack
-        sse = theirs["sse"] + noise * (2 * residual + noise * TOLERANCE)
-        sst = theirs["sst"] + noise * (2 * total + noise * TOLERANCE)
-        errors = ["se", *(f"se_{kind}" for kind in method.kinds)]
-        scales = {
-            **dict.fromkeys(("estimate", "low", "high"), coefficient),
-            **{name: np.fmax(theirs[name], theirs["se_classical"]) + slack for name in errors},
-            "t": (1 + np.abs(theirs["t"])) * blur[:, None],
-            "p": blur[:, None],
-            **dict.fromkeys(("r2", "adj_r2"), total_blur),
-            "f": (1 + np.abs(theirs["f"])) * blur,
-            "f_p": blur,
-            **dict.fromkeys(("sst", "ssr"), sst),
-            "sse": sse,
-            "mse": sse / theirs["df"],
-        }
-        # We leave these empty where statsmodels divides rounding by rounding.
-        excused = dict.fromkeys(("t", "p", "f", "f_p"), exact)
-        excused |= dict.fromkeys(("r2", "adj_r2"), total <= _ROUNDING * theirs["size"])
-        if "hc3" in method.kinds:
-            needs_hc3 = ("se", "t", "p", "low", "high") if method.errors == "hc3" else ()
-            undefined = np.isnan(ours["se_hc3"]).all(axis=1) & (ours["leverage"] > 1 - 1e-8)
-            excused |= {
-                name: undefined | excused.get(name, False) for name in ("se_hc3", *needs_hc3)
-            }
+        excused = _undefined(ours, theirs, method)
         gaps = {}
-        for name, scale in scales.items():
-            gap = np.where(
-                ours[name] == theirs[name], 0.0, np.abs(ours[name] - theirs[name]) / scale
-            )
-            gap = np.where(np.isnan(gap), np.inf, gap).T
-            gaps[name] = np.where(excused.get(name, False), 0.0, gap).T
+        for name, scale in _scales(ours, theirs, method).items():
+            gap = np.where(ours[name] == theirs[name], 0.0, abs(ours[name] - theirs[name]) / scale)
+            gap = np.where(np.isnan(gap), np.inf, gap)
+            gaps[name] = np.where(excused.get(name, False), 0.0, gap.T).T
 
     worst = np.max([gap.reshape(len(gap), -1).max(axis=1) for gap in gaps.values()], axis=0)
-    # statsmodels inverts X'X, which costs the square of the condition number.
-    limit = 100 * EPSILON * theirs["condition"] ** 2
-    explained = (theirs["condition"] > _NEEDS_QR) & (np.minimum(worst, 1) <= limit)
+    explained = theirs["condition"] > _ILL_CONDITIONED
+    explained &= np.minimum(worst, 1) <= _squaring_loss(theirs)
     verdict = np.where(worst <= TOLERANCE, "pass", np.where(explained, "ill-conditioned", "fail"))
     fitted = ~np.isnan(ours["estimate"][:, 0])
     worst = np.where(fitted & np.isfinite(worst), worst, np.nan)
     return Check(theirs, gaps, worst, np.where(fitted, verdict, "").astype(object))
+
+
+def _squaring_loss(theirs: Columns) -> Array:
+    """The relative error of anything that statsmodels gets by way of X'X."""
+    return np.asarray(100 * EPSILON * theirs["condition"] ** 2)
+
+
+def _scales(ours: Columns, theirs: Columns, method: Method) -> Columns:
+    """What each difference is divided by: the quantity's size, widened by rounding in the data.
+
+    Sizes come from statsmodels' numbers, so that an error of ours cannot excuse itself.
+    """
+    noise = _ROUNDING * theirs["size"] / TOLERANCE
+    residual, total = np.sqrt(theirs["sse"]), np.sqrt(theirs["sst"])
+    slack = noise[:, None] * theirs["reach"]
+    errors = {}
+    for kind in method.kinds:
+        size = np.fmax(theirs[f"se_{kind}"], theirs["se_classical"])
+        if kind == "hc3":  # It divides by 1 - leverage, and the rounding with it.
+            drift = size * (EPSILON * theirs["condition"] / TOLERANCE)[:, None]
+            errors[kind] = size + (slack + drift) / (1 - ours["leverage"][:, None])
+        else:
+            loss = np.minimum(_squaring_loss(theirs), _SANDWICH_LOSS) * (kind != "classical")
+            errors[kind] = size * (1 + loss[:, None] / TOLERANCE) + slack
+    se = errors[method.errors]
+    estimate = abs(theirs["estimate"]) + theirs["se_classical"] + slack
+    critical = np.fmax((theirs["high"] - theirs["low"]) / (2 * theirs["se"]), 1)
+    blur, fit_blur = se / theirs["se"], 1 + noise / residual
+    sse = theirs["sse"] + noise * (2 * residual + noise * TOLERANCE)
+    sst = theirs["sst"] + noise * (2 * total + noise * TOLERANCE)
+    return {
+        "estimate": estimate,
+        "se": se,
+        "t": (1 + abs(theirs["t"])) * blur,
+        "p": blur,
+        **dict.fromkeys(("low", "high"), estimate + np.nan_to_num(critical, posinf=1) * se),
+        **dict.fromkeys(("r2", "adj_r2"), 1 + noise / total),
+        "f": (1 + abs(theirs["f"])) * fit_blur,
+        "f_p": fit_blur,
+        **dict.fromkeys(("sst", "ssr"), sst),
+        "sse": sse,
+        "mse": sse / theirs["df"],
+        **{f"se_{kind}": scale for kind, scale in errors.items()},
+    }
+
+
+def _undefined(ours: Columns, theirs: Columns, method: Method) -> Columns:
+    """Where we leave a quantity empty, and statsmodels divides rounding by rounding."""
+    rounding = _ROUNDING * theirs["size"]
+    exact = np.sqrt(theirs["sse"]) <= 1e3 * rounding
+    found = dict.fromkeys(("t", "p", "f", "f_p"), exact)
+    found |= dict.fromkeys(("r2", "adj_r2"), np.sqrt(theirs["sst"]) <= rounding)
+    if "hc3" in method.kinds:  # A row that alone decides a coefficient has no HC3 residual.
+        lone = ours["leverage"] > 1 - 1e-8
+        resting_on_it = ("se", "t", "p", "low", "high") if method.errors == "hc3" else ()
+        found |= {name: lone | found.get(name, False) for name in ("se_hc3", *resting_on_it)}
+    return found

@@ -59,7 +59,9 @@ def scholes_williams(y: Array, x: Array) -> Slope:
     lag, lead, used = shifted(x, 1), shifted(x, -1), ~np.isnan(y)
     beta, se, df = slope(fit := ols.fit(y, x))
     total = beta + slope(ols.fit(y, lag))[0] + slope(ols.fit(y, lead))[0]
-    own_lag = ols.fit(np.broadcast_to(x, y.shape), lag, mask=used)
+    if (used == used[:1]).all():  # Then the index's own moments are the same for every stock.
+        used = used[:1]
+    own_lag = ols.fit(np.broadcast_to(x, used.shape), lag, mask=used)
     divisor = 1 + 2 * np.sign(own_lag.coefficients[:, 1]) * np.sqrt(own_lag.r2)
     divisor[~(divisor > _WEAKEST_DIVISOR)] = np.nan
     # It is an instrumental-variable slope, with the three index returns' sum as the instrument.

@@ -58,7 +58,7 @@ class Study:
         estimates, prior = estimators.estimate_all(
             y, sample, fits, job.estimators, method.confidence
         )
-        moving = stability.moving(y, sample, job.rolling, method.confidence, detailed)
+        moving, moving_columns = stability.moving(y, sample, job, detailed)
         comparison = differences.compare(sample, beta)
         progress("Estimating", 2, 3)
         columns = {
@@ -73,7 +73,7 @@ class Study:
                 sample.roles.stocks, estimates[job.valuation.beta], job.valuation
             ),
             **differences.style_columns(comparison),
-            **stability.moving_columns(moving),
+            **moving_columns,
             **market_model.return_columns(y, sample, fits, method),
         }
         table = pd.DataFrame(columns, index=pd.Index(sample.roles.stocks, name="stock"))

@@ -1,6 +1,7 @@
 """Read a config, and report all its mistakes at once."""
 
 import copy
+import io
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 
 from marketmodel.config import conflicts, schema
 from marketmodel.errors import ConfigError
-from marketmodel.text import decode, quoted, suggestion
+from marketmodel.text import encoding_of, quoted, suggestion
 
 Settings = TypeVar("Settings", bound=schema.Section)
 MAX_BYTES = 20_000_000
@@ -60,13 +61,14 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path} is over the {MAX_BYTES // 10**6} MB limit for a config.")
-        text = decode(path.read_bytes())
+        data = path.read_bytes()
     except OSError as error:
         raise ConfigError(
             f"Cannot read the config {path}: {error.strerror}. `marketmodel init` writes one."
         ) from None
-    if text is None:
+    if not (encoding := encoding_of(data)):
         raise ConfigError(f"{path} is not a text file. A config is TOML: see `marketmodel init`.")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding).read()  # With any kind of line end.
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

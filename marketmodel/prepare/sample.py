@@ -122,7 +122,9 @@ class _Preparation:
                 name: count
                 for panel in self.market.panels
                 for name, count in zip(
-                    panel.names, np.sum(~np.isnan(panel.values), axis=1).tolist(), strict=True
+                    panel.names,
+                    np.count_nonzero(~np.isnan(panel.values), axis=1).tolist(),
+                    strict=True,
                 )
             },
             index_includes_dividends=self._includes_dividends(origins[roles.index]),
@@ -197,7 +199,9 @@ class _Preparation:
     def _return_failures(self, stocks: Array, index: Array, periods: Periods) -> dict[str, str]:
         names, home = self.roles.stocks, self.homes[self.roles.index]
         failures = {}
-        for row, column in zip(*np.nonzero(np.isinf(stocks)), strict=True):
+        for row, column in zip(
+            *np.divmod(np.flatnonzero(np.isinf(stocks)), len(periods)), strict=True
+        ):
             if self.job.model.returns == "log":
                 failures[names[row]] = (
                     f"{names[row]} loses 100% in {periods.labels[column]}: there is no log return. "

@@ -25,7 +25,7 @@ def last_columns(track: Track, periods: Periods) -> Array:
     last = track.dates.searchsorted(periods.ends, "right").astype(np.int32) - 1
     if not len(track.dates):
         return np.full((len(track.names), len(periods)), -1, np.int32)
-    latest = np.where(np.isnan(track.values), -1, np.arange(len(track.dates), dtype=np.int32))
+    latest = ~np.isnan(track.values) * np.arange(1, len(track.dates) + 1, dtype=np.int32) - 1
     if (last > first).any():
         np.maximum.accumulate(latest, axis=1, out=latest)
     columns = latest.take(last, axis=1)
@@ -36,9 +36,13 @@ def last_columns(track: Track, periods: Periods) -> Array:
 def values_at(track: Track, columns: Array) -> Array:
     if not len(track.dates):
         return np.full(columns.shape, np.nan)
-    values = np.take_along_axis(track.values, columns, axis=1)
+    shared = columns.max(axis=0)
+    if ((columns == shared) | (columns < 0)).all():  # As in a monthly table, and much faster.
+        values = track.values.take(shared, axis=1)
+    else:
+        values = np.take_along_axis(track.values, columns, axis=1)
     values[columns < 0] = np.nan
-    return values
+    return np.asarray(values)
 
 
 def closing_days(track: Track, columns: Array) -> Array:
@@ -62,11 +66,17 @@ def sample(track: Track, periods: Periods, index_closes: Array | None) -> Sample
     else:
         returns = _compound(track, periods)
         gaps[np.isnan(returns)] = Gap.INCOMPLETE
-    if index_closes is not None and periods.frequency == "monthly":  # Weeks are too short.
+    if index_closes is not None and _may_close_apart(track, periods, index_closes):
         apart = np.abs(closing_days(track, columns) - index_closes) > LONGEST_GAP
         gaps[_either_end(apart) & (gaps == 0)] = Gap.OUT_OF_STEP
     returns[gaps != 0] = np.nan
     return Sampled(returns, gaps, columns)
+
+
+def _may_close_apart(track: Track, periods: Periods, index_closes: Array) -> bool:
+    """Whether any row of the track is far from the index's close in its own period."""
+    closes = np.append(index_closes, np.nan)[periods.ends.searchsorted(track.dates)]
+    return bool((np.abs(track.dates.astype(float) - closes) > LONGEST_GAP).any())
 
 
 def _either_end(at_close: Array) -> Array:

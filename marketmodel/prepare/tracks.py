@@ -65,7 +65,9 @@ def spacings(dates: Array, values: Array) -> Array:
     return np.asarray(_SPACING_NAMES[classes])
 
 
-def split_by_spacing(panel: Panel, wanted: Collection[str], ignore: Corrections) -> Iterator[Track]:
+def split_by_spacing(
+    panel: Panel, wanted: Collection[str], corrections: Corrections
+) -> Iterator[Track]:
     """The wanted series as written, less the values to ignore."""
     rows = [i for i, name in enumerate(panel.names) if name in wanted]
     for i in rows:
@@ -73,7 +75,9 @@ def split_by_spacing(panel: Panel, wanted: Collection[str], ignore: Corrections)
             raise DataError(panel.unreadable[panel.names[i]])
     if not rows:
         return
-    values = panel.values[rows]
+    # Corrections are made in place, so they need a copy.
+    untouched = len(rows) == len(panel.names) and not (corrections.ignore or corrections.splits)
+    values = panel.values if untouched else panel.values[rows]
     present = ~np.isnan(values).all(axis=0)
     dates = panel.dates
     if panel.holds != "prices" and present.any():  # A blank weekday of returns is a real gap.
@@ -94,9 +98,9 @@ def split_by_spacing(panel: Panel, wanted: Collection[str], ignore: Corrections)
             values=values if len(chosen) == len(rows) else values[chosen],
             is_prices=panel.holds == "prices",
         )
-        if ignore.ignore:
+        if corrections.ignore:
             for row, name in enumerate(track.names):
-                for day in ignore.ignore.get(name, ()):
+                for day in corrections.ignore.get(name, ()):
                     track.values[row, track.on(day)] = np.nan
         yield _dated_by_month(track, panel.dated) if spacing == "monthly" else track
 
@@ -104,9 +108,12 @@ def split_by_spacing(panel: Panel, wanted: Collection[str], ignore: Corrections)
 def _dated_by_month(track: Track, dated: str) -> Track:
     """Move monthly rows at the start of a month to the month's end that they stand for."""
     present = ~np.isnan(track.values).all(axis=0)
-    written, values = track.written[present], track.values.compress(present, axis=1)
+    written = track.written[present]
     starts = period_start(written, "monthly")
     day = (written - starts).astype(int) + 1
+    if not (day <= _FIRST_TRADING_DAY).any():
+        return track
+    values = track.values.compress(present, axis=1)
     opens_month = np.append(True, starts[1:] != starts[:-1])[: len(day)]
     early = opens_month & (day <= _FIRST_TRADING_DAY)
     mostly_early = early.sum() >= 0.9 * opens_month.sum()

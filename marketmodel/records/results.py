@@ -174,8 +174,8 @@ class Detail:
 class Moving:
     window: int
     minimum: int
-    estimates: Columns  # (m, periods): alpha, beta, beta_se, r2
-    bands: Mapping[int, tuple[Array, Array]]  # beta's interval, for each detailed row
+    estimates: Columns  # (m, periods) alpha, beta, beta_se and r2, if the table was asked for
+    paths: Mapping[int, tuple[Array, Array, Array]]  # beta and its interval, for each detailed row
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ def read_sample() -> tuple[list[Panel], str]:
     path = Path((package and package.origin) or "").parent / "mpl-data/sample_data/Stocks.csv"
     if not path.is_file():
         raise DataError("This matplotlib lacks its sample data. Install it with pip to get them.")
-    return read_series(path, File(path=path.name, adjusted=True, currency="USD"))
+    panels, digest = read_series(path, File(path=path.name, adjusted=True, currency="USD"))
+    return panels, digest.result()
 
 
 def read_files(
@@ -37,7 +38,9 @@ def read_files(
         progress("Reading", done, len(files))
         found, digest = read_series(path, spec)
         panels += found
-        read.append(spec.model_copy(update={"path": str(path.absolute()), "sha256": digest}))
+        read.append(
+            spec.model_copy(update={"path": str(path.absolute()), "sha256": digest.result()})
+        )
     return panels, read
 
 

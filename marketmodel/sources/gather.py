@@ -1,14 +1,14 @@
 """Give each name in the config a series, from the tables already read or else from Yahoo."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from marketmodel.config.schema import Job, Section
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Market, Panel, Roles
 from marketmodel.sources.fetching import Fetcher
 from marketmodel.sources.files import join_namesakes
-from marketmodel.text import listing, suggestion
+from marketmodel.text import folded, listing, suggestion
 
 # Pence, cents and agorot. A constant factor leaves returns as they are.
 _MINOR_UNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
@@ -20,17 +20,17 @@ class Spelling:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = dict.fromkeys(names)
-        self._loose: dict[str, str | None] = {}
-        for name in self.names:
-            key = self._key(name)
-            self._loose[key] = None if key in self._loose else name
 
-    @staticmethod
-    def _key(name: str) -> str:
-        return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    @cached_property
+    def _loose(self) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in self.names:
+            key = folded(name)
+            found[key] = None if key in found else name
+        return found
 
     def __call__(self, name: str) -> str:
-        return name if name in self.names else self._loose.get(self._key(name)) or name
+        return name if name in self.names else self._loose.get(folded(name)) or name
 
     def hint(self, name: str) -> str:
         return suggestion(name, self.names) or f" There are: {listing(list(self.names))}."

@@ -15,8 +15,9 @@ def pivot(
 ) -> tuple[Array, tuple[Conflict, ...]]:
     """Place each value at its series and its slot in `calendar`. The three arrays broadcast."""
     cells, values = np.broadcast_arrays(series * len(calendar) + slots, values)
-    given = ~np.isnan(values)
-    cells, values = cells[given], values[given]
+    cells, values = cells.ravel(), values.ravel()
+    if (missing := np.isnan(values)).any():
+        cells, values = cells[~missing], values[~missing]
     table = np.full(len(names) * len(calendar), np.nan)
     table[cells] = values
     differing = np.flatnonzero(table[cells] != values)

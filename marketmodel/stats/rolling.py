@@ -158,6 +158,6 @@ def _compiled() -> Callable[..., None]:
 
     overload(_choose, strict=False)(lambda *_: lambda condition, yes, no: yes if condition else no)
     for function in (_add, _slide):
-        register_jitable(error_model="numpy")(function)
+        register_jitable(error_model="numpy", forceinline=True)(function)
     kernel: Callable[..., None] = numba.njit(nogil=True, error_model="numpy")(_each_stretch)
     return kernel

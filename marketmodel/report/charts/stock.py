@@ -38,7 +38,7 @@ def subjects(result: Result) -> list[Subject]:
             sample.periods.ends.astype(int),
             f"{sample.periods.frequency} {excess}{sample.kind} return",
             f"{moving.window} {sample.periods.unit}s",
-            (moving.estimates["beta"][detail.row], *moving.bands[detail.row]),
+            moving.paths[detail.row],
         )
         for detail in result.details.values()
     ]

@@ -58,7 +58,8 @@ def read_cells(
     source: str, start: int, frame: pd.DataFrame, labels: Sequence[int], mark: str | None
 ) -> Cells:
     shape = frame.shape[::-1]
-    values = np.full(shape, np.nan)
+    values = np.empty(shape)
+    values[list(labels)] = np.nan
     unreadable, percent, undecided = np.zeros((3, *shape), bool)
     kinds = [dtype.kind for dtype in frame.dtypes]
     numeric = [c for c, kind in enumerate(kinds) if kind in "fiu" and c not in labels]

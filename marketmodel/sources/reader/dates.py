@@ -106,6 +106,8 @@ def readings(cell: str) -> Readings:
     if not 0 < len(digits) <= 3 or (re.search(r"^[-+($€£]|%|\d,\d", text) and not words):
         return _NONE
     if words:
+        if max(map(len, words)) < 3:  # Not worth loading the month names for.
+            return _NONE
         months, weekdays = _calendar_words()
         named = [months[word] for word in words if word in months]
         if (
@@ -148,7 +150,7 @@ def _from_number(digits: str, fraction: str) -> date | None:
 def _day(year_text: str, month: int | str, day: str | None) -> date | None:
     year, month = int(year_text), int(month)
     if len(year_text) == 2:
-        year += 2000 if 2000 + year <= date.today().year + 10 else 1900
+        year += 2000 if 2000 + year <= date.today().year + 1 else 1900
     if not (1700 <= year <= 2400 and 1 <= month <= 12 and len(day or "") <= 2):
         return None
     if day is None:

@@ -1,11 +1,14 @@
 """Text with separators. pandas reads the body; only the first rows are read cell by cell."""
 
 import csv
-import io
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -14,179 +17,191 @@ from marketmodel.arrays import Array
 from marketmodel.errors import DataError
 from marketmodel.sources.reader import numbers
 from marketmodel.sources.reader.cells import Cells
-from marketmodel.sources.reader.grid import HEAD_ROWS, Grid, check_size, padded
+from marketmodel.sources.reader.grid import (
+    HEAD_ROWS,
+    MAX_CELLS,
+    MAX_ROWS,
+    Grid,
+    check_size,
+    padded,
+    with_labels,
+)
 from marketmodel.sources.reader.vocabulary import MISSING_SPELLINGS
-from marketmodel.text import decode
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS = 150_000
 _FEWEST_HEAD_ROWS = 12
+_LONGEST_LINE = 20_000_000
+_NARROW = 100  # Columns. Only a narrow table is faster read in pieces, or can be a long one.
 
 
 class Delimited(Grid):
-    def __init__(self, source: str, data: bytes) -> None:
-        self.source = source
-        text = decode(data)
-        if text is None or "\0" in text:
-            raise DataError(f"{source} is a binary file, not a table. Save it as CSV or xlsx.")
-        if not text or text.isspace():
-            raise DataError(f"{source} is empty. Download or export it again.")
-        if re.match(r"\s*(<[!?]|<(html|head|body|table|div|h1)\b|\{\s*\")", text[:200], re.I):
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.source, self._path, self._encoding = path.name, path, encoding
+        lines = self._head_lines() if encoding else []
+        opening = "".join(lines)[:5000]
+        if not encoding or "\0" in opening:
             raise DataError(
-                f"{source} holds HTML, XML or JSON, not a table; it may be a web site's error "
-                "page. Download it again, or save it as CSV or xlsx."
+                f"{self.source} is binary: it has NUL bytes, or is not text in UTF-8, UTF-16 or "
+                "Windows-1252. Save it as CSV or xlsx."
             )
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self._data = text.encode()
-        self._line_count = self._data.count(b"\n") + (not text.endswith("\n"))
-        check_size(source, self._line_count, 1)
-        lines = self._head_lines()
-        check_size(source, 1, max(line.count(mark) for line in lines for mark in ",;\t|") + 1)
+        if not opening.strip():
+            raise DataError(f"{self.source} is empty. Download or export it again.")
+        if re.match(r"\s*(<[!?]|<(html|head|body|table|div|h1)\b|\{\s*\")", opening, re.I):
+            raise DataError(
+                f"{self.source} holds HTML, XML or JSON, not a table; it may be a web site's "
+                "error page. Download it again, or save it as CSV or xlsx."
+            )
+        check_size(self.source, 1, max(line.count(mark) for line in lines for mark in ",;\t|") + 1)
         self._separator = _find_separator(lines)
-        self._read_head(lines)
-        self._widths = np.zeros(0, int)
-        check_size(source, self._line_count, len(self.head[0]))
+        self._has_quotes = any('"' in line for line in lines)
+        with self._explained():
+            rows = [[cell.strip() for cell in row] for row in self._rows(lines)]
+        if self._separator == " ":
+            rows = [_rejoin_headings(row) for row in rows]
+        self._head_widths = [len(row) for row in rows]
+        self.head = padded(rows)
+        # A row takes two bytes at the least, so a smaller file cannot be over a limit.
+        if (size := path.stat().st_size) > 2 * MAX_ROWS or size * len(self.head[0]) > 2 * MAX_CELLS:
+            with path.open("rb") as file:
+                count = sum(part.count(b"\n") for part in iter(lambda: file.read(1 << 20), b""))
+            check_size(self.source, count, len(self.head[0]))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise DataError(f"{self.source} mixes text encodings. Save it as UTF-8.") from None
+        except (pd.errors.ParserError, csv.Error) as error:
+            raise DataError(
+                f"{self.source} is cut short, or has a stray quote ({str(error).strip()}). "
+                "Download or export it again."
+            ) from None
+
+    def _open(self) -> TextIO:
+        return self._path.open(encoding=self._encoding)
 
     def _head_lines(self) -> list[str]:
         lines: list[str] = []
-        stream = io.BytesIO(self._data)
-        for line in islice(stream, HEAD_ROWS):
-            lines.append(line.decode())
-            if stream.tell() > _HEAD_CHARACTERS and len(lines) >= _FEWEST_HEAD_ROWS:
-                break
+        characters = 0
+        with self._explained(), self._open() as file:
+            while len(lines) < (HEAD_ROWS if characters < _HEAD_CHARACTERS else _FEWEST_HEAD_ROWS):
+                if not (line := file.readline(_LONGEST_LINE)):
+                    break
+                lines.append(line)
+                characters += len(line)
+            self._has_lone_returns = "\r" in np.atleast_1d(file.newlines or "")
         return lines
 
-    def _reader(self, lines: Sequence[str] | io.StringIO) -> Any:
+    def _rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self._separator == " ":
-            lines = [line.replace("\t", " ").strip() for line in lines]
+            lines = (line.replace("\t", " ").strip() for line in lines)
         return csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
 
-    def _read_head(self, lines: list[str]) -> None:
-        reader, rows = self._reader(lines), []
-        self._first_lines = [0]
-        try:
-            for row in reader:
-                rows.append([cell.strip() for cell in row])
-                self._first_lines.append(reader.line_num)
-        except csv.Error as error:
-            raise DataError(f"{self.source}, row {len(rows) + 1}: {error}.") from None
-        if self._separator == " ":
-            rows = [_rejoin_headings(row) for row in rows]
-        self._offsets = np.cumsum([0, *(len(line.encode()) for line in lines)])
-        self._head_widths = [len(row) for row in rows]
-        self.head = padded(rows)
+    @cached_property
+    def _widths(self) -> Array:
+        """How many cells each row has. This takes a pass of its own, so it is done only in need."""
+        with self._explained(), self._open() as file:
+            if self._has_quotes or self._separator == " ":
+                return np.fromiter(map(len, self._rows(file)), int)
+            return np.fromiter((line.count(self._separator) + 1 for line in file), int)
 
     def body(
         self, start: int, labels: Sequence[int], mark: str | None
     ) -> tuple[pd.DataFrame, str | None]:
-        skipped = self._first_lines[start]
-        offset = int(self._offsets[skipped])
-        quoted = self._data.find(b'"', offset) >= 0
         mark = mark or numbers.evident_mark(
             cell
             for row in self.head[start : start + 30]
             for column, cell in enumerate(row[:20])
             if column not in labels
         )
-        if mark is None and self._separator == "," and not quoted:
+        if mark is None and self._separator == "," and not self._has_quotes:
             mark = "."
-        try:
-            self._widths = self._measure(start, offset, self._line_count - skipped, quoted)
-            width = max(self._widths.max(initial=0), len(self.head[0]))
-            check_size(self.source, len(self._widths), width)
-            frame = self._read(offset, width, labels, mark)
-        except (pd.errors.ParserError, csv.Error) as error:
-            raise DataError(
-                f"{self.source} is cut short, or has a stray quote or separator after row "
-                f"{start} ({str(error).strip()}). Download or export it again."
-            ) from None
-        return frame, mark
-
-    def _measure(self, start: int, offset: int, lines: int, quoted: bool) -> Array:
-        """How many cells each row of the body has."""
-        if quoted or self._separator == " ":
-            rows = self._reader(io.StringIO(self._data[offset:].decode()))
-            return np.fromiter(map(len, rows), int)
-        separator, width = self._separator.encode(), max(self._head_widths[start:])
-        if self._data.count(separator, offset) == lines * (width - 1):
-            return np.full(lines, width)
-        text = np.frombuffer(self._data, np.uint8, offset=offset)
-        ends = np.append(np.flatnonzero(text == ord("\n")), len(text))[:lines]
-        return np.diff(np.flatnonzero(text == separator[0]).searchsorted(ends), prepend=0) + 1
+        width = len(self.head[0])
+        # pandas finds text much faster than it is told of it, but would take 0700 for 700.
+        coded = [c for c in labels if any(numbers.is_number(row[c]) for row in self.head[start:])]
+        with self._explained():
+            try:
+                frame = self._read(start, width, labels, coded, mark)
+            except pd.errors.ParserError:  # Perhaps a row is wider than the first ones.
+                check_size(self.source, len(self._widths), width := self._widths.max())
+                frame = self._read(start, width, labels, coded, mark)
+            if any(frame[column].dtype != "str" for column in labels):
+                frame = self._read(start, width, labels, labels, mark)
+        return with_labels(frame, labels), mark
 
     def _read(
-        self, offset: int, width: int, labels: Sequence[int], mark: str | None
+        self, start: int, width: int, labels: Sequence[int], coded: Sequence[int], mark: str | None
     ) -> pd.DataFrame:
-        # pandas insists on finding the widest row first, so it is given a header that wide.
-        header = self._separator.join(map(str, range(width))).encode() + b"\n"
-        as_text = {} if mark else dict.fromkeys(range(width), object)
+        as_text: dict[int, Any] = {} if mark else dict.fromkeys(range(width), object)
         # In a long table NA may be a ticker, so the label columns keep their text.
         numeric = (column for column in range(width) if column not in labels)
-        missing = dict.fromkeys(numeric, MISSING_SPELLINGS) if width < 100 else MISSING_SPELLINGS
-        frame = pd.read_csv(
-            io.BytesIO(b"".join([header, memoryview(self._data)[offset:]])),
-            sep=r"\s+" if self._separator == " " else self._separator,
-            header=0,
-            names=range(width),
-            dtype=as_text | dict.fromkeys(labels, "category"),
-            decimal=mark or ".",
-            na_values=missing,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-        for column in labels:
-            if frame[column].hasnans:
-                frame[column] = frame[column].astype(object).fillna("").astype("category")
-        return frame
+        narrow = width < _NARROW
+        missing = dict.fromkeys(numeric, MISSING_SPELLINGS) if narrow else MISSING_SPELLINGS
+        # Given a path, pandas uses several cores, but miscounts rows with quotes or lone CRs.
+        by_path = narrow and not (self._has_quotes or self._has_lone_returns)
+        quiet = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+        with quiet, self._open() as file:
+            list(islice(self._rows(iter(file.readline, "")), start))
+            return pd.read_csv(
+                self._path.absolute() if by_path else file,
+                encoding=self._encoding,
+                compression=None,
+                sep=r"\s+" if self._separator == " " else self._separator,
+                skiprows=start if by_path else 0,
+                header=None,
+                names=list(range(width)),
+                dtype=as_text | dict.fromkeys(labels if not mark else coded, "str") or None,
+                decimal=mark or ".",
+                na_values=missing,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=narrow,
+            )
 
     def check_cells(self, cells: Cells, rows: Array, width: int) -> None:
-        widths = self._widths[rows]
-        # Exports may drop empty cells from the ends of a run of rows. One short row is damage.
-        beside = np.pad(widths, 1, constant_values=-1)
-        alone = (beside[:-2] != widths) & (beside[2:] != widths)
-        short = (widths < width) & (alone | (self._separator == " "))
-        header_width = max([width, *self._head_widths[max(cells.start - 1, 0) : cells.start]])
-        spilt = ~np.isnan(cells.values[header_width:, rows]).all(axis=0)
-        for wrong in (short, spilt):
+        def refuse(wrong: Array, advice: str) -> None:
             if wrong.any():
-                at = int(wrong.argmax())
-                cause = "Mend that row; a missing value is an empty cell or NA"
-                if wrong is spilt:
-                    cause = f'A number with "{self._separator}" in it must be in quotes'
-                elif at == len(widths) - 1:
-                    cause = "The file looks truncated; download or export it again"
+                row = cells.start + rows[wrong.argmax()]
                 raise DataError(
-                    f"{self.source}, row {cells.start + rows[at] + 1} has {widths[at]} cells "
-                    f"where the header has {width}. {cause}."
+                    f"{self.source}, row {row + 1} has {self._widths[row]} cells where the header "
+                    f"has {width}. {advice}."
                 )
+
+        header_width = max([width, *self._head_widths[max(cells.start - 1, 0) : cells.start]])
+        if len(cells.values) > header_width:
+            spilt = ~np.all(np.isnan(cells.values[header_width:, rows]), axis=0)
+            refuse(spilt, f'A number with "{self._separator}" in it must be in quotes')
+        if np.isnan(cells.values[width - 1]).any():  # As it would be in any short row.
+            widths = self._widths[cells.start + rows]
+            # Exports may drop empty cells from the ends of a run of rows. One short row is damage.
+            beside = np.pad(widths, 1, constant_values=-1)
+            alone = (beside[:-2] != widths) & (beside[2:] != widths)
+            short = (widths < width) & (alone | (self._separator == " "))
+            refuse(short & (rows < rows[-1]), "Mend it; a missing value is an empty cell or NA")
+            refuse(short, "The file looks truncated; download or export it again")
 
 
 def _find_separator(lines: list[str]) -> str:
     from clevercsv import Detector
 
     # Titles and notes mislead the detector, so it sees the lines that are richest in digits.
-    richest = sorted(lines, key=lambda line: -sum(map(str.isdigit, line[:300])))[:8]
-    most = sum(map(str.isdigit, richest[0][:300]))
-    sample = [
-        line.strip(" \n") if len(line) < 600 else _first_cells(line)
-        for line in richest
-        if 2 * sum(map(str.isdigit, line[:300])) >= most
-    ]
+    digits = [sum(map(str.isdigit, line[:300])) for line in lines]
+    rich = [number for number, count in enumerate(digits) if 2 * count >= max(digits)]
+    sample = [lines[number].strip(" \n") for number in sorted(rich, key=digits.__getitem__)[-8:]]
+    # Nor does it see quoted text, times of day, padding, or more than the start of a wide line.
+    sample = [re.sub(r'"[^"]*"| \d\d?:\d\d(:\d\d)?( [AP]M)?', "1", line)[:300] for line in sample]
     text = re.sub(r" *([,;\t|]) +| +", lambda m: m[1] or " ", "\n".join(sample))
     # A sign that splits every line is a separator before a comma or a space is.
     present = [mark for mark in _SEPARATORS if all(mark in line for line in text.split("\n"))]
+    header = lines[max(rich[0] - 1, 0)]
+    if present == [",", " "]:  # Either may be part of the values, but only one splits the header.
+        present = [mark for mark in present if mark in header][:1] or present
     candidates = [mark for mark in present if mark not in ", "] or present or list(_SEPARATORS)
     dialect = Detector().detect(text + "\n", delimiters=candidates)
     return str((dialect and dialect.delimiter) or candidates[0])
-
-
-def _first_cells(line: str) -> str:
-    """The start of a very wide line, cut outside quotes."""
-    cut = re.match(r'(?:"[^"]*"|[^"]){0,300}', line)
-    return cut[0] if cut else ""
 
 
 def _rejoin_headings(row: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from marketmodel.sources.reader.vocabulary import FIELDS, is_missing, plain
 
 _SEARCHED_COLUMNS = 40
 _HEADER_ROWS = 4
+_PLAIN_NUMBER = re.compile(r"-?\d*\.?\d*")  # A quick way past most cells.
 
 
 class Heading(NamedTuple):
@@ -34,28 +35,33 @@ class Layout:
     headings: dict[int, Heading]
     header: list[list[str]]
 
+    @property
+    def labels(self) -> list[int]:
+        tickers = [] if self.ticker_column is None else [self.ticker_column]
+        return [*self.date_columns, *tickers, *self.other_labels]
+
 
 def has_dates(grid: Grid) -> bool:
     found = _date_columns(grid.head)
     return bool(found) and len(_dated_rows(grid.head, found[0])) >= 3
 
 
-def find(grid: Grid) -> Layout:
+def find(grid: Grid, repeated_dates: bool = False) -> Layout:
+    """`repeated_dates` says that dates repeat further down than the head shows."""
     head = grid.head
-    found = _date_columns(head)
-    if not found:
-        across = any(sum(map(_is_written_date, row[:10])) >= 3 for row in head[:10])
+    written = [sum(map(_is_written_date, row[:10])) for row in head[:10]]
+    if max(written, default=0) >= 3 and sum(map(bool, written)) == 1 < len(head):
+        raise DataError(f"{grid.source} has its dates across a row. Transpose it.")
+    if not (found := _date_columns(head)):
         raise DataError(
-            f"{grid.source} has its dates across a row. Transpose it, so that they run down."
-            if across
-            else f"{grid.source} has no rows with a date and a number. It needs a column of dates "
+            f"{grid.source} has no rows with a date and a number. It needs a column of dates "
             "such as 2020-01-31, 31/01/2020 or Jan 2020; for other tables, use `regress`."
         )
     date_column = found[0]
     start = _first_data_row(head, date_column)
     header = [row for row in head[:start] if any(re.search(r"\w", cell) for cell in row)]
     header = header[-_HEADER_ROWS:]
-    ticker = _ticker_column(header, head[start:], date_column)
+    ticker = _ticker_column(header, head[start:], date_column, repeated_dates)
     more_dates = _more_date_columns(head[start:], date_column)
     labels = {date_column, ticker, *more_dates}
     columns = [column for column in range(len(head[0])) if column not in labels]
@@ -70,7 +76,7 @@ def find(grid: Grid) -> Layout:
 
 
 def _is_written_date(cell: str) -> bool:
-    return not re.fullmatch(r"[-+\d]*[.,]?\d*", cell) and any(dates.readings(cell))
+    return not (_PLAIN_NUMBER.fullmatch(cell) or is_number(cell)) and any(dates.readings(cell))
 
 
 def _dated_rows(head: list[list[str]], column: int) -> list[int]:
@@ -89,17 +95,19 @@ def _date_columns(head: list[list[str]]) -> list[int]:
         column
         for row in head[:30]
         for column, cell in enumerate(row)
-        if cell[:1].isalpha() and plain(cell) in vocabulary.DATE
+        if cell and not cell[0].isdigit() and plain(cell) in vocabulary.DATE
     }
     for column in sorted({*filled, *headed_anywhere}):
         headed = column in headed_anywhere
         if not (headed or column == filled[0] or any(_is_written_date(r[column]) for r in head)):
             continue
         if rows := _dated_rows(head, column):
-            ranked.append((len(rows), headed, _is_written_date(head[rows[-1]][column]), column))
-    most = max((count for count, *_ in ranked), default=0)
-    ranked.sort(key=lambda item: (not item[1], not item[2], item[3]))
-    return [column for count, _, _, column in ranked if 4 * count >= most]
+            last = head[rows[-1]][column]
+            # An index level passes for one of Excel's day numbers, and DAY is a ticker.
+            is_serial = bool(re.fullmatch(r"\d{5}([.,]\d*)?", last))
+            ranked.append((is_serial, not headed, not _is_written_date(last), column, len(rows)))
+    most = max((count for *_, count in ranked), default=0)
+    return [column for *_, column, count in sorted(ranked) if 4 * count >= most]
 
 
 def _more_date_columns(rows: list[list[str]], date_column: int) -> list[int]:
@@ -128,7 +136,9 @@ def _first_data_row(head: list[list[str]], date_column: int) -> int:
     return start
 
 
-def _ticker_column(header: list[list[str]], rows: list[list[str]], date_column: int) -> int | None:
+def _ticker_column(
+    header: list[list[str]], rows: list[list[str]], date_column: int, repeated_dates: bool
+) -> int | None:
     """The column that says whose row each is, in a long table."""
     if len(rows[0]) > 100:
         return None
@@ -148,7 +158,11 @@ def _ticker_column(header: list[list[str]], rows: list[list[str]], date_column: 
             words or (codes and heading in ("id", "code"))
         ):
             ranked.append((1, 0, column))
-        elif words and repeats and len(set(cells)) > 1 and len(cells) == len(rows):
+        elif (
+            words
+            and len(cells) == len(rows)
+            and (repeated_dates or (repeats and len(set(cells)) > 1))
+        ):
             ranked.append((2, 0, column))
     return min(ranked)[2] if ranked else None
 
@@ -171,6 +185,10 @@ def _headings(header: list[list[str]], columns: list[int], date_column: int) -> 
     if fields is None:
         names = rows[max(range(len(rows)), key=merit)]
         return _split_compounds({column: names[column] for column in columns})
+    below = rows[rows.index(fields) + 1 :][:1]
+    if below and all(below[0][column] for column in columns):  # Merged cells span their tickers.
+        for column in range(1, len(fields)):
+            fields[column] = fields[column] or fields[column - 1]
     repeats = max(Counter(plain(fields[c]) for c in columns if fields[c]).values())
     others = [row for row in rows[::-1] if row is not fields]
     owners = next((row for row in others if corner(row) in vocabulary.TICKER), None)
@@ -183,7 +201,7 @@ def _headings(header: list[list[str]], columns: list[int], date_column: int) -> 
             owner = owners[column]  # A merged cell names the columns to its right too.
         if column in wanted:
             text = f"{owner} {field}".strip() if field else ""
-            headings[column] = Heading(text, owner if field else "", plain(field))
+            headings[column] = Heading(text, owner if field else "", plain(field) or field)
     return headings
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from marketmodel.config.schema import File
@@ -9,25 +10,31 @@ from marketmodel.errors import ConfigError, DataError
 from marketmodel.sources.reader import typed
 from marketmodel.sources.reader.delimited import Delimited
 from marketmodel.sources.reader.grid import MAX_BYTES, Grid
-from marketmodel.text import listing, quoted
+from marketmodel.text import encoding_of, listing, quoted
 
+_STRETCH = 1 << 18
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def open_grid(path: Path, spec: File, has_table: Callable[[Grid], bool]) -> tuple[Grid, str]:
-    """The grid, and the SHA-256 of the very bytes that it was read from."""
-    data = _read_bytes(path)
-    digest = hashlib.sha256(data).hexdigest()
-    if spec.sha256 and spec.sha256.lower() != digest:
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def open_grid(path: Path, spec: File, has_table: Callable[[Grid], bool]) -> Grid:
+    sample = _telling_stretch(path)
+    if spec.sha256 and spec.sha256.lower() != file_hash(path):
         raise DataError(
             f"{path.name} has changed since the run that recorded its hash. Restore the file, or "
             "remove its sha256 from the config to use it as it is now."
         )
-    if data.startswith(b"PAR1"):
-        return typed.parquet(path.name, data), digest
-    if not data.startswith(_WORKBOOKS):
-        return Delimited(path.name, data), digest
-    sheets = typed.sheets(path.name, data, spec.sheet)
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature == b"PAR1":
+        return typed.parquet(path)
+    if signature not in _WORKBOOKS:
+        return Delimited(path, encoding_of(sample))
+    sheets = typed.sheets(path.name, path.read_bytes(), spec.sheet)
     if not sheets:
         raise DataError(f"{path.name} has no visible sheet. Name a hidden one with sheet.")
     tables = [name for name, grid in sheets.items() if has_table(grid)] or list(sheets)[:1]
@@ -36,10 +43,11 @@ def open_grid(path: Path, spec: File, has_table: Callable[[Grid], bool]) -> tupl
             f"{path.name} has tables on sheets {listing(tables)}. "
             f"Choose one: {{ path = {quoted(spec.path)}, sheet = {quoted(tables[0])} }}"
         )
-    return sheets[tables[0]], digest
+    return sheets[tables[0]]
 
 
-def _read_bytes(path: Path) -> bytes:
+def _telling_stretch(path: Path) -> bytes:
+    """The part of the file that says most about its encoding: the first that is not ASCII."""
     try:
         if not path.is_file():
             raise ConfigError(
@@ -51,6 +59,11 @@ def _read_bytes(path: Path) -> bytes:
                 f"{path.name} is {size / 1e9:.1f} GB, over the limit of {MAX_BYTES / 1e9:g} GB. "
                 "Split it into several files."
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            stretches = iter(lambda: file.read(_STRETCH) + file.readline(_STRETCH), b"")
+            first = next(stretches, b"")
+            found = next((part for part in chain([first], stretches) if not part.isascii()), first)
+        # A cut at a line's end would halve a UTF-16 character.
+        return found if len(found) < _STRETCH else found[: len(found) // 2 * 2]
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None

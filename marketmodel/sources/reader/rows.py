@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from marketmodel.arrays import Array
 from marketmodel.errors import DataError
@@ -27,22 +26,21 @@ def dated_rows(
     cells: Cells, layout: Layout, date_column: int, columns: list[int], order: str | None
 ) -> DatedRows:
     column = cells.frame[date_column].cat
-    codes, seen = pd.factorize(column.codes.to_numpy())
-    texts = column.categories.to_numpy(object)[seen].tolist()
+    codes, texts = column.codes.to_numpy(), column.categories.tolist()
     parsed = dates.parse(texts, order)
     if parsed.doubt:
         raise DataError(f"{cells.source}: {parsed.doubt}.")
     is_date = ~np.isnat(parsed.days)
-    dated = is_date[codes]
+    rows, in_use = np.arange(len(codes)), is_date
     notes: list[str] = []
-    if not dated.all():
+    if not is_date.all():
+        dated = is_date[codes]
         end, notes = _account_for_the_rest(cells, layout, date_column, columns, dated)
-        dated[end:] = False
-    rows = np.flatnonzero(dated)
-    codes = codes[rows]
-    in_use = np.bincount(codes, minlength=len(texts)) > 0
+        rows = np.flatnonzero(dated[:end])
+        codes = codes[rows]
+        in_use = np.bincount(codes, minlength=len(texts)) > 0
     calendar = np.unique(parsed.days[in_use])
-    return DatedRows(rows, calendar, calendar.searchsorted(parsed.days)[codes], notes)
+    return DatedRows(rows, calendar, calendar.searchsorted(parsed.days).take(codes), notes)
 
 
 def _account_for_the_rest(

@@ -1,6 +1,7 @@
 """A file of prices, returns or rates, as panels."""
 
 import re
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,25 +17,33 @@ from marketmodel.sources.reader import choice, layout, vocabulary
 from marketmodel.sources.reader.cells import Cells, column_letter, read_cells
 from marketmodel.sources.reader.grid import Grid, check_size
 from marketmodel.sources.reader.layout import Heading, Layout
-from marketmodel.sources.reader.opening import open_grid
+from marketmodel.sources.reader.opening import file_hash, open_grid
 from marketmodel.sources.reader.rows import DatedRows, dated_rows
-from marketmodel.text import listing, quoted
+from marketmodel.text import folded, listing, quoted
+from marketmodel.worker import in_background
 
 _FRENCH_MISSING = (-99.99, -999.0)
 
 
-def read_series(path: Path, spec: File) -> tuple[list[Panel], str]:
-    """The file's panels, one for each column of dates, and its hash."""
-    grid, digest = open_grid(path, spec, layout.has_dates)
-    shape = layout.find(grid)
-    tickers = [] if shape.ticker_column is None else [shape.ticker_column]
-    labels = [*shape.date_columns, *tickers, *shape.other_labels]
-    frame, mark = grid.body(shape.start, labels, spec.decimal)
-    cells = read_cells(grid.source, shape.start, frame, labels, mark)
+def read_series(path: Path, spec: File) -> tuple[list[Panel], Future[str]]:
+    """The file's panels, one for each column of dates, and its hash when that is ready."""
+    grid = open_grid(path, spec, layout.has_dates)
+
+    def read(shape: Layout) -> tuple[pd.DataFrame, str | None]:
+        return grid.body(shape.start, shape.labels, spec.decimal)
+
+    frame, mark = read(shape := layout.find(grid))
+    # In a long table sorted by ticker, the first rows do not show that it is one.
+    if shape.ticker_column is None and len(frame) > 1.5 * frame[shape.date_columns[0]].nunique():
+        as_long = layout.find(grid, repeated_dates=True)
+        if as_long.ticker_column is not None and frame[as_long.ticker_column].nunique() > 1:
+            frame, mark = read(shape := as_long)
+    digest = in_background(file_hash, path)  # pandas is done with the other cores.
+    cells = read_cells(grid.source, shape.start, frame, shape.labels, mark)
 
     headings, notes = _value_columns(cells, shape)
     chosen = choice.choose(grid.source, headings, spec)
-    if tickers and len(chosen) > 1:
+    if shape.ticker_column is not None and len(chosen) > 1:
         raise DataError(
             f"{grid.source} has a row for each ticker and date, and several columns of values: "
             f"{choice.describe(headings, chosen)}. Choose one with column."
@@ -73,7 +82,21 @@ def _value_columns(cells: Cells, shape: Layout) -> tuple[dict[int, Heading], lis
             if len(where)
             else f"{cells.source} has dates but no numbers. It may be truncated; export it again."
         )
-    note = f"{cells.source}: columns without numbers were not read: {listing(remarks)}."
+    # An empty Adj Close gives way to a Close that has prices.
+    quoted_owners = {
+        h.owner for c, h in headings.items() if has_numbers[c] and h.field in vocabulary.CLOSE
+    }
+    headings = {
+        c: h
+        for c, h in headings.items()
+        if has_numbers[c] or has_text[c] or not (h.field and h.owner in quoted_owners)
+    }
+    if any(heading.text for heading in headings.values()):
+        unheaded = (c for c, h in headings.items() if not h.text and c > shape.date_columns[0])
+        remarks += map(column_letter, unheaded)
+    note = (
+        f"{cells.source}: columns without numbers or a heading were not read: {listing(remarks)}."
+    )
     return headings, [note] if remarks else []
 
 
@@ -91,7 +114,7 @@ class _Table:
         values = self._take(self.cells.values, columns, dated.rows)
         if self.spec.holds != "prices":
             values[np.isin(values, _FRENCH_MISSING)] = np.nan
-        names, series = self._names(columns, dated.rows)
+        names, series = self._names(columns, dated)
         check_size(self.grid.source, len(dated.calendar), len(names))
         table, conflicts = _arrange(names, series, dated, values)
 
@@ -132,16 +155,18 @@ class _Table:
         width = max([*headed, *columns, *shape.date_columns, *shape.other_labels]) + 1
         self.grid.check_cells(self.cells, rows, width)
 
-    def _names(self, columns: list[int], rows: Array) -> tuple[list[str], Array]:
+    def _names(self, columns: list[int], dated: DatedRows) -> tuple[list[str], Array]:
         """The series' names, and which series each value is of: (columns, 1) or (1, rows)."""
         if self.shape.ticker_column is None:
             owners = [self.spec.name or self.shape.headings[c].owner or self.stem for c in columns]
             series, names = pd.factorize(np.array(owners, object))
             return names.tolist(), series[:, None]
-        column = self.cells.frame[self.shape.ticker_column].cat
-        codes, seen = pd.factorize(column.codes.to_numpy()[rows])
-        merged, names = pd.factorize(column.categories[seen].str.strip().to_numpy(object))
-        series = merged[codes]
+        column, rows = self.cells.frame[self.shape.ticker_column].cat, dated.rows
+        series, names = column.codes.to_numpy().astype(np.intp), column.categories.to_numpy()
+        if len(rows) < len(series):  # Some of those labels may be of rows that are not data.
+            series, seen = pd.factorize(series[rows])
+            names = names[seen]
+        names, series = _merge_spellings(names, series, dated.slots)
         if "" in names:
             row = rows[np.flatnonzero(names[series] == "")[0]]
             place = self.cells.place(row, self.shape.ticker_column)
@@ -195,6 +220,21 @@ class _Table:
                     heading = self.shape.headings[column].text
                     found[names[owner]] = explain(rows[row[first]], column, heading)
         return found
+
+
+def _merge_spellings(names: Array, series: Array, slots: Array) -> tuple[Array, Array]:
+    """ACME and acme are one stock unless they share a date, as a share and its preferred do."""
+    keys = pd.factorize(np.array(list(map(folded, names)), object))[0]
+    if keys.max(initial=-1) + 1 == len(names):
+        return names, series
+    usual, counts = np.arange(len(names)), np.bincount(series)
+    for key in np.flatnonzero(np.bincount(keys) > 1):
+        spellings = np.flatnonzero(keys == key)
+        days = np.concatenate([np.unique(slots[series == one]) for one in spellings])
+        if len(np.unique(days)) == len(days):
+            usual[spellings] = spellings[counts[spellings].argmax()]
+    series, kept = pd.factorize(usual[series])
+    return names[kept], series
 
 
 def _arrange(

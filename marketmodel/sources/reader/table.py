@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from marketmodel.arrays import Array
 from marketmodel.config.schema import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Table
 from marketmodel.sources.reader.cells import read_cells
-from marketmodel.sources.reader.grid import Grid
+from marketmodel.sources.reader.grid import Grid, as_text
 from marketmodel.sources.reader.numbers import is_number
-from marketmodel.sources.reader.opening import open_grid
+from marketmodel.sources.reader.opening import file_hash, open_grid
 from marketmodel.sources.reader.vocabulary import is_missing
-from marketmodel.text import listing, suggestion
+from marketmodel.text import folded, listing, suggestion
 
 _TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|average|mean):?\s*")
 
@@ -23,7 +25,7 @@ def read_table(
     path: Path, spec: File, names: Sequence[str], entity: str | None
 ) -> tuple[Table, str]:
     wanted = [*names, *([entity] if entity else [])]
-    grid, digest = open_grid(path, spec, lambda grid: _header(grid, wanted)[1] == len(wanted))
+    grid = open_grid(path, spec, lambda grid: _header(grid, wanted)[1] == len(wanted))
     header_row, _ = _header(grid, wanted)
     header = grid.head[header_row]
     found = [_column(grid, header, name) for name in wanted]
@@ -61,20 +63,24 @@ def read_table(
                 raise DataError(explain(rows[faulty[rows].argmax()], column, name))
     entities = None
     if entity:
-        entities = frame[found[-1]].iloc[rows].astype(str).str.strip().to_numpy(object)
-    return Table(grid.source, rows + start + 1, values[:, rows], entities), digest
+        entities = _entities(frame[found[-1]].iloc[rows])
+    return Table(grid.source, rows + start + 1, values[:, rows], entities), file_hash(path)
 
 
-def _key(heading: str) -> str:
-    return " ".join(heading.casefold().split())
+def _entities(cells: pd.Series) -> Array:
+    """Each row's entity, under the first spelling that it has."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    first: dict[str, str] = {}
+    names = [first.setdefault(folded(text), text) for text in map(as_text, distinct.tolist())]
+    return np.asarray(np.array(names, object)[codes])
 
 
 def _header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
     """The row that holds most of the wanted headings, and how many it holds."""
-    keys = [_key(name) for name in wanted]
+    keys = [folded(name) for name in wanted]
     scores = [
         (sum(key in cells for key in keys), sum(not (is_number(c) or is_missing(c)) for c in cells))
-        for cells in ({_key(cell) for cell in row} for row in grid.head)
+        for cells in ({folded(cell) for cell in row} for row in grid.head)
     ]
     best = max(range(len(scores)), key=scores.__getitem__, default=0)
     return best, scores[best][0] if scores else 0
@@ -82,7 +88,7 @@ def _header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
 
 def _column(grid: Grid, header: list[str], name: str) -> int:
     matches = [i for i, cell in enumerate(header) if cell == name] or [
-        i for i, cell in enumerate(header) if _key(cell) == _key(name)
+        i for i, cell in enumerate(header) if folded(cell) == folded(name)
     ]
     if not matches:
         known = [cell for cell in header if cell]

@@ -5,22 +5,25 @@ import re
 import zipfile
 from collections.abc import Sequence
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from marketmodel.errors import ConfigError, DataError
-from marketmodel.sources.reader.grid import HEAD_ROWS, MAX_UNPACKED_BYTES, Grid, check_size, padded
+from marketmodel.sources.reader.grid import (
+    HEAD_ROWS,
+    MAX_UNPACKED_BYTES,
+    Grid,
+    as_text,
+    check_size,
+    padded,
+    with_labels,
+)
 from marketmodel.text import listing
 
 _MAX_SHEET_CELLS = 50_000_000
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, float | np.floating):
-        return "" if cell != cell else str(int(cell)) if float(cell).is_integer() else str(cell)
-    return "" if cell is None or cell is pd.NaT or cell is pd.NA else str(cell).strip()
 
 
 class Typed(Grid):
@@ -29,21 +32,13 @@ class Typed(Grid):
         self._cells = cells.set_axis(range(cells.shape[1]), axis=1)
         shown = max(12, min(HEAD_ROWS, 20_000 // max(cells.shape[1], 1)))
         rows = headings + cells.head(shown).to_numpy(object).tolist()
-        self.head = padded([[_as_text(cell) for cell in row] for row in rows])
+        self.head = padded([[as_text(cell) for cell in row] for row in rows])
 
     def body(
         self, start: int, labels: Sequence[int], mark: str | None
     ) -> tuple[pd.DataFrame, str | None]:
         frame = self._cells.iloc[max(start - self._heading_rows, 0) :].reset_index(drop=True)
-        texts = {}
-        for column in labels:
-            codes, distinct = pd.factorize(frame[column], use_na_sentinel=False)
-            merged, names = pd.factorize(np.array([_as_text(cell) for cell in distinct], object))
-            texts[column] = pd.Categorical.from_codes(merged[codes], names)
-        frame = frame.infer_objects()
-        for column, text in texts.items():
-            frame[column] = text
-        return frame, mark
+        return with_labels(frame.infer_objects(), labels), mark
 
 
 def sheets(source: str, data: bytes, wanted: str | None) -> dict[str, Grid]:
@@ -99,21 +94,22 @@ def _check_unpacked_size(source: str, data: bytes) -> None:
                     check_size(source, int(extent[2]), columns, _MAX_SHEET_CELLS)
 
 
-def parquet(source: str, data: bytes) -> Grid:
+def parquet(path: Path) -> Grid:
+    source = path.name
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
         raise DataError(f"{source} is Parquet, which needs pyarrow: pip install pyarrow") from None
     try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        file = pyarrow.parquet.ParquetFile(path)
         check_size(source, file.metadata.num_rows, file.metadata.num_columns)
-        return from_frame(source, file.read().to_pandas())
+        return _from_frame(source, file.read().to_pandas())
     except (pyarrow.ArrowException, OSError) as error:
         raise DataError(f"{source} is damaged or truncated ({error}). Export it again.") from None
 
 
-def from_frame(source: str, frame: pd.DataFrame) -> Grid:
+def _from_frame(source: str, frame: pd.DataFrame) -> Grid:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
     headings = [list(frame.columns.get_level_values(i)) for i in range(frame.columns.nlevels)]
