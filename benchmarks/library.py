@@ -1,0 +1,69 @@
+"""`mm.fit` beside polars-ds, and `mm.rolling` beside numbagg.
+
+python benchmarks/library.py
+"""
+
+import numbagg
+import numpy as np
+import polars as pl
+import polars_ds as pds
+from common import SEED, race, ragged_returns, report, seconds
+
+import marketmodel as mm
+
+
+def compare_fit(stocks, index, target):
+    # The peer gets its long table ready-made, which is not timed.
+    y = stocks.to_numpy().T
+    rows, periods = np.nonzero(~np.isnan(y))
+    long = pl.DataFrame({"stock": rows, "y": y[rows, periods], "x": index.to_numpy()[periods]})
+
+    def peer():
+        return long.group_by("stock").agg(
+            pds.lin_reg_report("x", target="y", add_bias=True).alias("fit")
+        )
+
+    slopes = peer().sort("stock")["fit"].list.first().struct.unnest()
+    table = mm.fit(stocks, index).table
+    np.testing.assert_allclose(table[["beta", "beta_se"]], slopes["beta", "std_err"], 1e-7)
+    times = race(lambda: mm.fit(stocks, index).table, peer)
+    report(f"fit, {y.shape[0]} by {y.shape[1]}", *times, target)
+
+
+def compare_rolling(stocks, index, window):
+    y, market = np.ascontiguousarray(stocks.to_numpy().T), index.to_numpy()
+    options = {"window": window, "min_count": -(-window * 4 // 5)}
+
+    def peer():
+        missing = np.isnan(y)
+        x = np.where(missing, np.nan, market)
+        n = numbagg.move_sum((~missing).astype(float), window=window, min_count=1)
+        x_variance, y_variance = numbagg.move_var(x, **options), numbagg.move_var(y, **options)
+        covariance = numbagg.move_cov(x, y, **options)
+        beta = covariance / x_variance
+        alpha = numbagg.move_mean(y, **options) - beta * numbagg.move_mean(x, **options)
+        r2 = beta * covariance / y_variance
+        return alpha, beta, np.sqrt((1 - r2) * y_variance / x_variance / (n - 2)), r2
+
+    def ours():
+        return mm.rolling(stocks, index, window)
+
+    first = [seconds(work) for work in (ours, ours, peer)]
+    for mine, theirs in zip(vars(ours()).values(), peer(), strict=True):
+        np.testing.assert_allclose(mine.to_numpy().T, theirs, atol=1e-9)
+    calls = "; our first call {:.2f} s, our second {:.2f} s, the peer's first {:.2f} s".format(
+        *first
+    )
+    report(f"rolling, {y.shape[0]} by {y.shape[1]}", *race(ours, peer, rounds=15), 2, calls)
+
+
+if __name__ == "__main__":
+    print("seed", SEED)
+    for count, periods, daily, target, window in (
+        (5000, 360, False, 5, 60),
+        (3000, 5040, True, 2, 252),
+    ):
+        returns = ragged_returns(count, periods, daily)
+        stocks, index = returns.drop(columns="MKT"), returns["MKT"]
+        compare_fit(stocks, index, target)
+        compare_rolling(stocks, index, window)

@@ -1,0 +1,53 @@
+"""The whole job beside a plain statsmodels script.
+
+    python benchmarks/whole_job.py SCRIPT [PRICES.csv INDEX]
+
+SCRIPT is called as `python SCRIPT PRICES.csv INDEX OUT_DIR [--charts]` and writes results.csv.
+PRICES.csv adds a real wide file of monthly prices to the synthetic ones.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import COMMAND, SEED, execute, peak_megabytes, race, ragged_prices, report
+
+# stocks, months, detail, target
+JOBS = [(1, 120, "all", 1), (100, 120, "all", 3), (5000, 360, "none", 8)]
+COMPARED = ["n", "alpha", "beta", "beta_se", "r2", "beta_se_hc3", "durbin_watson", "jarque_bera_p"]
+
+
+def compare(label, script, prices, index, detail, target):
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    config = folder / "job.toml"
+    config.write_text(
+        f'[data]\nindex = "{index}"\nfiles = ["{prices.resolve().as_posix()}"]\n'
+        f'[report]\nformats = ["html", "csv"]\ndetail = "{detail}"\n'
+    )
+    ours = [*COMMAND, "run", config, "--out", folder / "ours"]
+    peer = [sys.executable, script, prices, index, folder / "peer"]
+    peer += ["--charts"] * (detail == "all")
+    memory = peak_megabytes(*ours)
+    execute(*peer)
+    mine, theirs = (pd.read_csv(folder / n / "results.csv", index_col=0) for n in ("ours", "peer"))
+    mine = mine[mine["status"] != "skipped"]
+    assert (mine["crosscheck"] == "pass").all()
+    np.testing.assert_allclose(mine[COMPARED], theirs.loc[mine.index, COMPARED], 1e-7, 1e-12)
+    times = race(lambda: execute(*ours), lambda: execute(*peer), rounds=7 if target == 1 else 3)
+    page = (folder / "ours/report.html").stat().st_size / 1e6
+    report(label, *times, target, f"; {memory:.0f} MB in both processes; page {page:.1f} MB")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 4):
+        sys.exit(__doc__)
+    print("seed", SEED)
+    with tempfile.TemporaryDirectory() as scratch:
+        for stocks, months, detail, target in JOBS:
+            ragged_prices(stocks, months).to_csv(file := Path(scratch, f"{stocks}.csv"))
+            label = f"{stocks} stocks, {months} months, detail {detail}"
+            compare(label, sys.argv[1], file, "MKT", detail, target)
+        if len(sys.argv) == 4:
+            compare(Path(sys.argv[2]).name, sys.argv[1], Path(sys.argv[2]), sys.argv[3], "none", 2)

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from statsmodels.stats import diagnostic, multitest, stattools
+
+from marketmodel.analyses.regression import measure
+from marketmodel.records.results import Method
+from marketmodel.stats import covariance, inference, ols
+from tests.helpers import reference
+
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
+
+
+@pytest.mark.parametrize(("stocks", "regressors"), [(8, 1), (1, 3)])
+def test_every_check_matches_statsmodels_on_ragged_data(stocks, regressors):
+    random = np.random.default_rng(4)
+    x = random.standard_t(5, (150, regressors))
+    y = x.sum(axis=1) + random.standard_t(4, (stocks, 150)) * (1 + abs(x[:, 0]))
+    y[random.random(y.shape) < random.random((stocks, 1)) * 0.6] = np.nan
+    ours = measure(y, x, Method(), checks=True)
+    for i, series in enumerate(y):
+        fit = reference(series, x)
+        design, half = fit.model.exog, int(fit.nobs // 2)
+        lags = {"maxlags": int(4 * (fit.nobs / 100) ** (2 / 9)), "use_correction": True}
+        early, late = (
+            sm.OLS(fit.model.endog[part], design[part]).fit(cov_type="HC3")
+            for part in (slice(half), slice(half, None))
+        )
+        t = (late.params[1] - early.params[1]) / np.hypot(early.bse[1], late.bse[1])
+        expected = {
+            "se_hc3": fit.HC3_se,
+            "se_hac": fit.get_robustcov_results("HAC", **lags).bse,
+            "p_hc3": fit.get_robustcov_results("HC3", use_t=True).pvalues,
+            "durbin_watson": stattools.durbin_watson(fit.resid),
+            "breusch_pagan_p": diagnostic.het_breuschpagan(fit.resid, design)[1],
+            "white_p": diagnostic.het_white(fit.resid, design)[1],
+            "jarque_bera_p": stattools.jarque_bera(fit.resid)[1],
+            "breusch_godfrey_p": diagnostic.acorr_breusch_godfrey(fit, 1)[1],
+            "reset_p": diagnostic.linear_reset(fit, 3, use_f=True).pvalue,
+            "slope_second_half": late.params[1],
+            "break_p": inference.two_sided_p(t, early.df_resid + late.df_resid),
+        }
+        for name, value in expected.items():
+            assert_allclose(ours[name][i], value, 1e-8, err_msg=name)
+
+
+def test_influence_is_the_change_from_leaving_a_row_out():
+    x, y = np.random.default_rng(1).normal(size=(2, 15))
+    fit, trace = ols.traced(y[None], x)
+    without = [reference(np.delete(y, i), np.delete(x, i)).params for i in range(15)]
+    assert_allclose(fit.coefficients - covariance.influence(trace)[0].T, without)
+
+
+def test_false_discovery_rate_matches_statsmodels():
+    p = np.random.default_rng(2).random(200) ** 3
+    q = inference.false_discovery_q(np.append(p, np.nan))
+    assert_allclose(q[:-1], multitest.fdrcorrection(p)[1])
+    assert np.isnan(q[-1])
+
+
+def test_intervals_cover_as_they_should():
+    random = np.random.default_rng(3)
+    x = random.normal(size=120)
+
+    def coverage(errors, kind):
+        found = measure(x + errors, x[:, None], Method())
+        return np.mean((found[f"low_{kind}"][:, 1] < 1) & (found[f"high_{kind}"][:, 1] > 1))
+
+    assert coverage(random.normal(size=(4000, 120)), "classical") == pytest.approx(0.95, abs=0.012)
+    uneven = random.standard_t(4, (4000, 120)) * (0.5 + abs(x))
+    assert coverage(uneven, "classical") < 0.9
+    assert coverage(uneven, "hc3") == pytest.approx(0.95, abs=0.015)

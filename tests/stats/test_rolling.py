@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from statsmodels.regression.rolling import RollingOLS
+
+import marketmodel as mm
+from marketmodel.stats import rolling
+from tests.helpers import reference
+
+
+@pytest.fixture(params=["numpy", "compiled"], autouse=True)
+def kernel(request, monkeypatch):
+    monkeypatch.setattr(rolling, "_HUGE", 0 if request.param == "compiled" else np.inf)
+
+
+def series(periods, seed=0):
+    random = np.random.default_rng(seed)
+    x = pd.Series(random.normal(0.01, 0.04, periods))
+    return 1.2 * x + random.normal(0, 0.05, periods), x
+
+
+@pytest.mark.parametrize(("periods", "window"), [(100, 24), (96, 24), (30, 30), (20_000, 252)])
+def test_matches_statsmodels_with_gaps(periods, window):
+    y, x = series(periods)
+    y[np.random.default_rng(1).random(periods) < 0.12] = np.nan
+    x[7] = np.nan
+    minimum = -(-window * 4 // 5)
+    theirs = RollingOLS(y, sm.add_constant(x), window, min_nobs=minimum).fit()
+    ours = mm.rolling(y, x, window)
+    expected = (
+        theirs.params.iloc[:, 0],
+        theirs.params.iloc[:, 1],
+        theirs.bse.iloc[:, 1],
+        theirs.rsquared,
+    )
+    for mine, wanted in zip(vars(ours).values(), expected, strict=True):
+        assert_allclose(mine.iloc[window - 1 :, 0], wanted[window - 1 :], 1e-8, 1e-12)
+
+
+def test_an_extreme_value_leaves_no_trace():
+    y, x = series(300)
+    clean = RollingOLS(y, sm.add_constant(x), 36).fit()
+    y[54], x[36] = 1e12, -1e9
+    ours = mm.rolling(y, x, 36)
+    assert_allclose(ours.beta.iloc[90:, 0], clean.params.iloc[90:, 1], 1e-10)
+    assert_allclose(ours.beta_se.iloc[90:, 0], clean.bse.iloc[90:, 1], 1e-10)
+
+
+def test_a_large_mean_costs_no_more_than_the_data_lose():
+    y, x = series(200)
+    assert_allclose(mm.rolling(y + 1e5, x + 1e4, 36).beta, mm.rolling(y, x, 36).beta, 1e-8)
+
+
+def test_missing_months_use_up_the_window():
+    months = pd.date_range("2015-01-31", periods=40, freq="ME")
+    y, x = (part.set_axis(months).drop(months[30:32]) for part in series(40))
+    beta = mm.rolling(y, x, 12).beta.iloc[:, 0]
+    assert beta.iloc[-1] == pytest.approx(reference(y[-10:], x[-10:]).params.iloc[1])
+    assert beta.iloc[:10].isna().tolist() == [True] * 9 + [False]
+
+
+def test_a_flat_stretch_of_the_index_has_no_beta():
+    y, x = series(60)
+    x[20:40] = 0.013
+    assert mm.rolling(y, x, 12).beta.iloc[31:40, 0].isna().all()

@@ -1,0 +1,129 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import marketmodel as mm
+from marketmodel import cli, worker
+from tests.helpers import ROOT, make_prices
+
+
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
+
+
+def test_init_writes_a_config_that_runs_and_never_overwrites(capsys):
+    assert cli.main(["init"]) == 0
+    done = python(
+        "-m",
+        "marketmodel",
+        "run",
+        "marketmodel.toml",
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.search(r"AAPL +1\.17 +0\.82 to 1\.53", done.stdout)
+    assert Path("reports/marketmodel/report.html").is_file()
+    assert cli.main(["init"]) == 1
+    assert "exists" in capsys.readouterr().err
+
+
+def test_options_override_the_config(config, prices):
+    options = ["--stocks", "MKT,BOLT", "--index", "ACME", "--start", "2018-01", "--end", "2019"]
+    assert cli.main(["run", str(config(prices)), "--out", "out", *options]) == 0
+    table = pd.read_csv("out/results.csv")[["stock", "index", "n"]]
+    assert table.to_numpy().tolist() == [["MKT", "ACME", 24], ["BOLT", "ACME", 24]]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        (["--stocks", "ACME", "NO\x1b[2JPE"], 3, "NO [2JPE failed"),
+        (["--index", "MKTT"], 2, 'Did you mean "MKT"'),
+        (["--start", "2030-01"], 1, "no monthly returns in the window"),
+        (["--start", "2020-10"], 1, "No stock could be estimated"),
+        (["--out", "table0.csv"], 1, "Cannot write the report"),
+    ],
+)
+def test_exit_codes(config, prices, capsys, options, code, message):
+    assert cli.main(["run", str(config(prices)), *options]) == code
+    assert message in capsys.readouterr().err
+
+
+def test_inspect(prices, capsys):
+    prices.drop(prices.index[5]).to_csv("p.csv", sep=";", decimal=",", date_format="%d.%m.%Y")
+    assert cli.main(["inspect", "p.csv"]) == 0
+    expected = rf"ACME .* monthly +48 +48 +2016-12-31: {prices.iloc[0, 0]} .* after 2017-04-30"
+    assert re.search(expected, capsys.readouterr().out)
+
+
+def test_help_imports_nothing_heavy():
+    done = python("-X", "importtime", "-m", "marketmodel", "--help")
+    assert "exit codes" in done.stdout
+    assert not re.search("numpy|pandas|pydantic|matplotlib|statsmodels", done.stderr)
+
+
+def test_an_unguarded_script_runs_once(config, prices):
+    Path("script.py").write_text("import marketmodel as mm\nprint(mm.run('job.toml').exit_code)")
+    config(prices)
+    assert python("script.py").stdout == "0\n"
+
+
+def test_work_that_the_second_process_loses_is_done_again():
+    worker.start()
+    work = worker.Shared(abs, range(-2000, 0))
+    worker.stop()
+    assert work.finish("", worker.no_progress, help_above=9999) == list(range(2000, 0, -1))
+
+
+@pytest.mark.skipif(
+    not Path("/proc/self/task").exists() or os.cpu_count() < 2, reason="needs /proc and two cores"
+)
+def test_ctrl_c_stops_the_job_and_its_worker(config):
+    prices = make_prices(stocks=[f"S{n}" for n in range(2000)])
+    path = config(prices, report={"formats": ["html"], "detail": "all"})
+    job = subprocess.Popen(
+        [sys.executable, "-m", "marketmodel", "run", path],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    time.sleep(2)
+    parents = {p.parent: parent_of(p) for p in Path("/proc").glob("[0-9]*/stat")}
+    (child,) = (process for process, parent in parents.items() if parent == job.pid)
+    job.send_signal(signal.SIGINT)
+    assert job.communicate(timeout=60)[1] == "Interrupted. Any earlier report is as it was.\n"
+    assert (job.returncode, child.exists(), Path("reports").exists()) == (130, False, False)
+
+
+def parent_of(stat):
+    try:
+        return int(stat.read_text().rpartition(")")[2].split()[1])
+    except OSError:
+        return None
+
+
+def test_the_committed_example_is_current():
+    """If this fails, run `marketmodel run configs/example.toml` and commit the result."""
+    folders = ROOT / "reports/example", mm.run(ROOT / "configs/example.toml").folder
+    kept, fresh = (pd.read_csv(f / "results.csv").drop(columns="crosscheck_gap") for f in folders)
+    pd.testing.assert_frame_equal(kept, fresh, rtol=1e-9)
+    # The drawings depend on matplotlib's version.
+    kept, fresh = (
+        re.sub(r"<svg.*?</svg>", "", (f / "report.html").read_text("utf-8"), flags=re.S)
+        for f in folders
+    )
+    assert kept.splitlines() == fresh.splitlines()
+
+
+def test_what_the_first_release_stored_still_opens():
+    stored = ROOT / "tests/stored/v1"
+    again = pd.read_csv(mm.run(stored / "replay.toml", "again").folder / "results.csv")
+    kept = pd.read_csv(stored / "results.csv").drop(columns="crosscheck_gap")
+    pd.testing.assert_frame_equal(again[kept.columns], kept, rtol=1e-9)
