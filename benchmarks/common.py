@@ -57,13 +57,14 @@ def execute(*command):
 
 
 def peak_megabytes(*command):
-    """The highest resident memory of a command and its children together."""
+    """The peak memory of a command and its children, with shared pages counted once (Linux)."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process, peak = psutil.Popen(list(map(str, command)), **quiet), 0
     while process.poll() is None:
         with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
+            family = [member.memory_full_info() for member in (process, *process.children(True))]
+            shared = max(member.rss - member.uss for member in family)
+            peak = max(peak, shared + sum(member.uss for member in family))
         time.sleep(0.005)
     return peak / 1e6
 

@@ -118,6 +118,8 @@ def read_inputs(
         sample, hashes["matplotlib sample_data/Stocks.csv"] = files.read_sample()
         tables += sample
     elif data.origin == "yahoo":
+        if today > periods.current_day() and not data.downloads:
+            raise ConfigError(f'data.as_of = "{data.as_of}" is in the future. Remove it.')
         fixed["start"], first, last = periods.download_window(data, today)
         pinned = downloads.read_saved(home / data.downloads) if data.downloads else None
         fetcher = Fetcher(downloads.Span(first, last), today, progress, offline, refresh, pinned)

@@ -27,6 +27,7 @@ _BOOT = (
     "from marketmodel.worker import serve; serve()"
 )
 _FIRST_TASK_NEEDS = ("statsmodels.regression.linear_model", "marketmodel.analyses.crosscheck")
+_WORTH_A_THREAD = 100_000
 _LOST = (OSError, EOFError, ValueError, pickle.PickleError)
 
 
@@ -34,8 +35,12 @@ def no_progress(step: str, done: int, total: int) -> None:
     """The default for callers that show none."""
 
 
-def in_background(function: Callable[[Item], Answer], item: Item) -> Future[Answer]:
-    """Call on a thread, which gains time only if `function` lets go of the interpreter."""
+def in_background(function: Callable[[Item], Answer], item: Item, size: int) -> Future[Answer]:
+    """Call on a thread if `size`, in cells, repays one. `function` should release the GIL."""
+    if size < _WORTH_A_THREAD:
+        done: Future[Answer] = Future()
+        done.set_result(function(item))
+        return done
     thread = ThreadPoolExecutor(1)
     future = thread.submit(function, item)
     thread.shutdown(wait=False)

@@ -13,13 +13,16 @@ class Item(NamedTuple):
     status: str  # "No sign against", "Rejected", "Not tested", "By construction" or "Fact"
     evidence: str
     sentence: str
+    problem: str = ""  # What a rejection points to, in a few words.
 
 
 def checklist(equation: Equation) -> list[Item]:
     stats, method = equation.stats, equation.method
     slope = f"the slope on {equation.x_names[0]}"
 
-    def tested(name: str, tests: dict[str, str], holds: str, fails: str, more: str = "") -> Item:
+    def tested(
+        name: str, tests: dict[str, str], holds: str, fails: str, problem: str, more: str = ""
+    ) -> Item:
         known = {test: stats[key] for test, key in tests.items() if not isnan(stats.get(key, nan))}
         if not known:
             applies = all(key in stats for key in tests.values())
@@ -31,7 +34,7 @@ def checklist(equation: Equation) -> list[Item]:
             [*(f"{test}: {p_is(p)}" for test, p in known.items()), *filter(None, [more])]
         )
         if min(known.values()) < 1 - method.confidence:
-            return Item(name, "Rejected", evidence, fails)
+            return Item(name, "Rejected", evidence, fails, problem)
         return Item(name, "No sign against", evidence, holds)
 
     built_in = "OLS makes this true of its residuals, so they cannot test it of the true errors."
@@ -47,6 +50,7 @@ def checklist(equation: Equation) -> list[Item]:
             {"RESET": "reset_p"},
             "Adding curvature does not improve the fit.",
             "A curve fits better, so one slope is an average over different responses.",
+            "curvature",
         ),
         Item("Errors are uncorrelated with the regressor", "By construction", "", built_in),
         mean_zero,
@@ -55,12 +59,14 @@ def checklist(equation: Equation) -> list[Item]:
             {"Breusch-Pagan": "breusch_pagan_p", "White": "white_p"},
             "The residuals' spread does not follow the regressor.",
             "The spread changes with the regressor, so rely on the robust errors.",
+            "uneven variance",
         ),
         tested(
             "Errors are not autocorrelated",
             {"Breusch-Godfrey": "breusch_godfrey_p"},
             "One residual does not predict the next.",
             "One residual predicts the next, so rely on the Newey-West errors.",
+            "autocorrelation",
             f"Durbin-Watson: {fixed(stats.get('durbin_watson'))}",
         ),
         Item(
@@ -80,6 +86,7 @@ def checklist(equation: Equation) -> list[Item]:
             {"Jarque-Bera": "jarque_bera_p"},
             "Skewness and tails are in line with a normal curve.",
             "The estimates stay unbiased, but prediction intervals are only rough.",
+            "non-normal errors",
             f"skewness {fixed(stats['skewness'])}, kurtosis {fixed(stats['kurtosis'])}",
         ),
         tested(
@@ -87,6 +94,7 @@ def checklist(equation: Equation) -> list[Item]:
             {"First half against second": "break_p"},
             f"The two halves agree on {slope}, within their errors.",
             f"The two halves disagree on {slope}, so the full-sample figure is a blend.",
+            "a break in the slope",
             "slopes {} and {}".format(*halves),
         ),
     ]

@@ -72,18 +72,16 @@ class _Workbook:
                 self._regression(sheet, detail.equation, self.columns[detail.row])
                 self._scatter(sheet, self.columns[detail.row])
 
+    def _style(self, column: str) -> Any:
+        if re.search(r"(^|_)(n|p|q|gap|p_robust)$", column):
+            return None  # Fixed places would show a tiny value as 0.
+        return self.percent if re.search("annual|cost_of|volatility", column) else self.number
+
     def _summary(self, sheet: Any) -> None:
         table, chosen = self.result.table, self.result.job.valuation.beta
         names = ["stock", *table.columns]
         letters = {name: xl_col_to_name(column) for column, name in enumerate(names)}
-        styles = [
-            self.percent
-            if re.search("annual|cost_of|volatility", name)
-            else self.number
-            if name not in ("n", "factor_n", "crosscheck_gap")
-            else None
-            for name in names
-        ]
+        styles = [self._style(name) for name in names]
         _texts(sheet, 0, 0, names, self.bold)
         for column, name in enumerate(names):
             sheet.set_column(column, column, max(11, len(name) + 3))
@@ -224,8 +222,7 @@ class _Workbook:
         for row, (label, cells) in rows.items():
             sheet.write_string(row - 1, 0, label)
             for offset, (formula, value) in enumerate(cells, 1):
-                is_count = offset == 1 and row in (8, 12, 13, 14)
-                _formula(sheet, row - 1, offset, formula, value, None if is_count else self.number)
+                _formula(sheet, row - 1, offset, formula, value, None)
 
     def _scatter(self, sheet: Any, column: int) -> None:
         chart = self.book.add_chart({"type": "scatter"})

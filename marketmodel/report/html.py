@@ -1,6 +1,6 @@
 """report.html: one page, with its styles, script and charts inside it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -68,7 +68,6 @@ def market_page(
             left_out=tables.by_series(
                 result.left_out[result.left_out["stock"].isin(shown)], "stock"
             ),
-            gap_totals=result.left_out.groupby("reason")["periods"].sum(),
             not_estimated=[
                 [r["stock"], r["status"], r["reason"]] for r in rows if r["status"] != "ok"
             ],
@@ -196,6 +195,9 @@ def _data_table(result: Result, rows: list[dict[str, Any]]) -> list[list[str]]:
         r["stock"]: f"{r['n']:,} from {r['first']} to {r['last']}" if r["first"] else r["status"]
         for r in rows
     }
+    lost: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, _, _, periods, reason in result.left_out.to_numpy().tolist():
+        lost[name][reason] += periods
     cells = []
     for name in dict.fromkeys([*others, *used]):
         if origin := sample.origins.get(name):
@@ -217,6 +219,7 @@ def _data_table(result: Result, rows: list[dict[str, Any]]) -> list[list[str]]:
                     currency,
                     f"{origin.rows:,} ({sample.values_read[name]:,})",
                     used.get(name, ""),
+                    "; ".join(f"{count:,}: {why}" for why, count in lost.get(name, {}).items()),
                 ]
             )
     return cells

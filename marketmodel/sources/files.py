@@ -15,7 +15,10 @@ from marketmodel.records.prices import Panel
 from marketmodel.sources.pivot import pivot
 from marketmodel.sources.reader.series import read_series
 from marketmodel.text import listing
-from marketmodel.worker import Progress
+from marketmodel.worker import Progress, Shared
+
+_BATCH = 20
+_WORTH_SHARING = 300  # Files that take longer to read than the second process does to start.
 
 
 def read_sample() -> tuple[list[Panel], str]:
@@ -32,15 +35,24 @@ def read_files(
     specs: Sequence[File], folder: Path, progress: Progress
 ) -> tuple[list[Panel], list[File]]:
     """The panels, and an entry for each file read, with its full path and its hash."""
+    progress("Reading", 0, 1)
+    files = [(path.absolute(), spec) for path, spec in _expand(specs, folder)]
+    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
+    if len(files) < _WORTH_SHARING:
+        found = list(map(_read_batch, batches))
+    else:
+        found = Shared(_read_batch, batches).finish("Reading", progress)
+    return [panel for panels, _ in found for panel in panels], [
+        f for _, read in found for f in read
+    ]
+
+
+def _read_batch(files: list[tuple[Path, File]]) -> tuple[list[Panel], list[File]]:
     panels, read = [], []
-    files = _expand(specs, folder)
-    for done, (path, spec) in enumerate(files):
-        progress("Reading", done, len(files))
+    for path, spec in files:
         found, digest = read_series(path, spec)
         panels += found
-        read.append(
-            spec.model_copy(update={"path": str(path.absolute()), "sha256": digest.result()})
-        )
+        read.append(spec.model_copy(update={"path": str(path), "sha256": digest.result()}))
     return panels, read
 
 

@@ -286,6 +286,15 @@ def test_a_glob_joins_the_pieces_of_a_series(run, prices):
     pd.testing.assert_frame_equal(run(data={"files": ["exports/*.csv"]}).table, run(prices).table)
 
 
+def test_hundreds_of_files_are_read_in_order_by_both_processes(run):
+    prices = make_prices(stocks=[f"S{n:03}" for n in range(320)])
+    Path("exports").mkdir()
+    for name, series in prices.items():
+        series.to_csv(f"exports/{name}.csv")
+    data = {"files": ["exports/*.csv"], "accept": dict.fromkeys(prices, "all")}
+    pd.testing.assert_frame_equal(run(data=data).table, run(prices).table)
+
+
 def test_a_bad_cell_matters_only_in_a_series_that_is_used(run, prices):
     dirty = prices.astype(object)
     dirty.iloc[3, 1] = "oops"

@@ -114,6 +114,11 @@ def test_an_entry_that_cannot_cover_the_request_is_replaced_whole(fetch, yahoo):
     assert fetch().table.loc["ACME", "beta"] == pytest.approx(BETA, 1e-12)
 
 
+def test_a_future_day_cannot_enter_the_cache(fetch):
+    with pytest.raises(mm.ConfigError, match="in the future"):
+        fetch(as_of="2999-01-01")
+
+
 def test_prices_that_were_late_are_asked_for_again(fetch, yahoo):
     yahoo.list("ACME", DAILY["ACME"][:"2020-12-30"])
     fetch(as_of="2021-01-01")

@@ -6,7 +6,7 @@ from marketmodel.records.results import Equation
 from marketmodel.report.charts.plot import BLUE, GREY, PALE, RUST, Plot, numbers, shorten
 from marketmodel.report.formats import figures, level
 
-_MOST_POINTS = 6000  # More only repeat what is already drawn.
+_MOST_POINTS = 20_000  # More only repeat what is already drawn.
 _SHADES = ("#eef3f9", PALE, "#b4cce4", "#8fb2d6")
 
 

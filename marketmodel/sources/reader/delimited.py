@@ -120,7 +120,9 @@ class Delimited(Grid):
             mark = "."
         width = len(self.head[0])
         # pandas finds text much faster than it is told of it, but would take 0700 for 700.
-        coded = [c for c in labels if any(numbers.is_number(row[c]) for row in self.head[start:])]
+        coded = [
+            c for c in labels if any(numbers.is_number(row[c]) for row in self.head[start:][:3])
+        ]
         with self._explained():
             try:
                 frame = self._read(start, width, labels, coded, mark)

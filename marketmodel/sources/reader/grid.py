@@ -57,7 +57,7 @@ def as_text(cell: Any) -> str:
 
 def with_labels(frame: pd.DataFrame, labels: Sequence[int]) -> pd.DataFrame:
     """Make these columns categories of text, in the order in which they first appear."""
-    texts = {column: in_background(_categories, frame[column]) for column in labels}
+    texts = {column: in_background(_categories, frame[column], len(frame)) for column in labels}
     for column, text in texts.items():
         frame[column] = pd.Series(text.result(), copy=False)
     return frame

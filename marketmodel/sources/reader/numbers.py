@@ -20,35 +20,32 @@ _DRESSED = re.compile(
     rf"([-+(]?) ?{_CURRENCY}? ?([-+(]?)([.,]?\d(?:[\d.,' ]*\d)?[.,]?(?:[eE][-+]?\d+)?)"
     rf" ?(%?)(\)?) ?{_CURRENCY}?([-)]?)"
 )
-_DIGITS = {
-    mark: re.compile(
+_POINT, _COMMA = (
+    re.compile(
         # Groups of two are India's lakhs and crores.
-        rf"(\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})"
-        rf"(?:[{mark}](\d*))?([eE][-+]?\d+)?"
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})"
+        rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
     )
     for mark, group in (MARKS, MARKS[::-1])
-}
+)
+_AS_POINT, _AS_COMMA = str.maketrans("", "", ",' "), str.maketrans(",", ".", ".' ")
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
 def readings(cell: str) -> tuple[float, float, bool]:
     """The value with a decimal point and with a decimal comma, and whether it has a % sign."""
-    text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip().lstrip("'")
-    if text.casefold().lstrip("+-") in ("inf", "infinity"):
-        return float(text), float(text), False
-    if not (match := _DRESSED.fullmatch(text)):
+    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
+    if not (match := _DRESSED.fullmatch(text := text.strip().lstrip("'"))):
+        value = float(text) if _INFINITY.fullmatch(text) else nan
+        return value, value, False
+    opening, sign, digits, percent, bracket, closing = match.groups()
+    if (direction := _SIGNS.get(opening + sign + bracket + closing)) is None:
         return nan, nan, False
-    signs = match[1] + match[2] + match[5] + match[6]
-    if signs not in ("", "+", "-", "()"):
-        return nan, nan, False
-    sign = "" if signs in ("", "+") else "-"
-    point, comma = (
-        float(f"{sign}0{re.sub('[^0-9]', '', parts[1])}.{parts[2] or 0}{parts[3] or ''}")
-        if (parts := _DIGITS[mark].fullmatch(match[3]))
-        else nan
-        for mark in MARKS
-    )
-    return point, comma, bool(match[4])
+    point = float(digits.translate(_AS_POINT)) if _POINT.fullmatch(digits) else nan
+    comma = float(digits.translate(_AS_COMMA)) if _COMMA.fullmatch(digits) else nan
+    return direction * point, direction * comma, bool(percent)
 
 
 def is_number(cell: str) -> bool:
@@ -97,5 +94,5 @@ def parse(cells: Array, mark: str | None) -> Parsed:
 def _read_cell(cell: object) -> tuple[float, float, bool, bool]:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return cell, cell, False, cell != cell
-    text = str(cell)
-    return (nan, nan, False, True) if is_missing(text) else (*readings(text), False)
+    point, comma, percent = readings(text := str(cell))
+    return point, comma, percent, point != point and is_missing(text)

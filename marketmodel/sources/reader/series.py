@@ -38,7 +38,7 @@ def read_series(path: Path, spec: File) -> tuple[list[Panel], Future[str]]:
         as_long = layout.find(grid, repeated_dates=True)
         if as_long.ticker_column is not None and frame[as_long.ticker_column].nunique() > 1:
             frame, mark = read(shape := as_long)
-    digest = in_background(file_hash, path)  # pandas is done with the other cores.
+    digest = in_background(file_hash, path, frame.size)  # pandas is done with the other cores.
     cells = read_cells(grid.source, shape.start, frame, shape.labels, mark)
 
     headings, notes = _value_columns(cells, shape)
