@@ -114,4 +114,6 @@ def _regression(result: RegressionResult) -> None:
         f"{words.ERRORS[method.errors]} errors, cross-check: {result.check.verdict[0]}"
     )
     if result.rows_left_out:
-        warn([f"Left out {counted(len(result.rows_left_out), 'row')} with an empty cell."])
+        warn(
+            [f"Left out {counted(len(result.rows_left_out), 'row')} with an empty cell or a total."]
+        )

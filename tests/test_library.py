@@ -49,6 +49,12 @@ def test_inputs_are_matched_by_label(prices):
     assert mm.ols(y, x).coefficients.loc["x", "estimate"] == pytest.approx(45 / 37)
 
 
+def test_alpha_is_annualised_only_for_a_known_frequency():
+    returns = make_prices(freq="2W-FRI").pct_change()
+    row = mm.fit(returns["ACME"], returns["MKT"]).table.iloc[0]
+    assert (row["status"], np.isnan(row["alpha_annual"])) == ("ok", True)
+
+
 def test_a_stock_that_cannot_be_fitted_is_empty_with_a_reason(prices):
     returns = monthly_logs(prices).assign(THIN=np.nan)
     returns.iloc[3, 1], returns.iloc[:5, 3] = np.inf, 0.01

@@ -10,8 +10,8 @@ from marketmodel.arrays import EPSILON, Array, Columns, blocks
 from marketmodel.records.results import TOLERANCE, Check, Method
 from marketmodel.worker import Progress, Shared
 
-_BATCH_CELLS = 50_000
-_WORTH_AN_IMPORT = 24  # Batches that the second process would need longer for than our import.
+_BATCH_CELLS = 200_000
+_WORTH_AN_IMPORT = 8  # Batches that the second process would need longer for than our import.
 _NEEDS_QR = 1e6  # The condition number past which the default solver loses digits that we compare.
 _ILL_CONDITIONED = 1e4
 _SANDWICH_LOSS = (
@@ -84,7 +84,8 @@ def _refit_one(y: Array, design: Array, method: Method) -> tuple[list[Array], li
     from statsmodels.regression.linear_model import OLS
 
     def model() -> Any:
-        fresh = OLS(y, design, hasconst=method.intercept)
+        fresh = OLS(y, design, hasconst=False)  # Searching for the constant is a sixth of the work.
+        fresh.k_constant = int(method.intercept)
         if method.absorbed:
             fresh.df_resid = len(y) - design.shape[1] - method.absorbed
         return fresh

@@ -60,7 +60,8 @@ def frequency_of(index: pd.Index) -> str | None:
     if days is None or len(days) < 2 or len(distinct := np.unique(days)) < len(days):
         return None
     spacing = str(tracks.spacings(distinct, np.zeros((1, len(days))))[0])
-    return spacing if spacing in PER_YEAR else None
+    fortnightly = spacing == "weekly" and np.diff(distinct).min() > np.timedelta64(9, "D")
+    return spacing if spacing in PER_YEAR and not fortnightly else None
 
 
 def align(left: Any, right: Any) -> tuple[Any, Any, str | None]:

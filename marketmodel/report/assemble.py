@@ -18,11 +18,12 @@ class Drawings:
 
 
 def draw(result: Result, progress: Progress) -> Drawings | None:
-    """The charts need no cross-check, so they are drawn while it runs."""
+    """What the page needs besides the cross-check, made while that runs."""
     if "html" not in result.job.report.formats:
         return None
     from marketmodel.report.charts import market, stock
 
+    html.compile_templates(detailed=bool(result.details))
     subjects = stock.subjects(result)
     if len(subjects) < _WORTH_SHARING:
         return Drawings(market.draw(result), list(map(stock.draw, subjects)))

@@ -36,6 +36,11 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
+def compile_templates(detailed: bool) -> None:
+    for name in ("market", "page", "parts", "valuation", *("stock", "equation") * detailed):
+        _templates().get_template(f"{name}.html")
+
+
 def market_page(
     result: Result, title: str, charts: Mapping[str, str], stock_charts: list[dict[str, str]]
 ) -> bytes:

@@ -88,8 +88,9 @@ def _make_room(
                 )
             continue
         # Excel and LibreOffice leave these beside a file that they have open.
-        if (folder / f"~${name}").exists() or (folder / f".~lock.{name}#").exists():
-            raise OutputError(_in_use(path))
+        for lock in (f"~${name}", f".~lock.{name}#"):
+            if (folder / lock).exists():
+                raise OutputError(f"{_in_use(path)} If it is closed, delete {lock} beside it.")
         if owned[name] in (None, digest(path.read_bytes())):
             moves.append((path, draft / f"old-{name}"))
             continue

@@ -136,13 +136,16 @@ def _solve_block(
 ) -> Array:
     """Write these series' results into `out`, and return which of them need their own basis."""
     vectors, k = basis.vectors, len(basis.vectors)
+    if (used == used[0]).all():  # One set of normal equations then serves them all.
+        used = used[:1]
     present = used.astype(float)
     n = present @ np.ones(y.shape[1])
     first = used.argmax(axis=1)
     # Measuring y from one of its own values keeps a large mean from costing digits.
     origin = y[np.arange(len(y)), first] if out.intercept else np.zeros(len(y))
     residuals = np.subtract(y, origin[:, None], order="C")
-    np.copyto(residuals, 0.0, where=~used)
+    if not used.all():
+        np.copyto(residuals, 0.0, where=~used)
     if scale is not None:
         residuals *= scale
 
@@ -175,7 +178,7 @@ def _solve_block(
         trace.used[rows], trace.residuals[rows] = used, residuals
         trace.leverage[rows] = np.einsum("mkn,kn->mn", inverse @ vectors, vectors) * present
         np.multiply(to_coefficients @ vectors, present[:, None], out=trace.loadings[rows])
-    return np.asarray(weak & (n >= k))
+    return np.broadcast_to(weak & (n >= k), len(y))
 
 
 def _gram(present: Array, vectors: Array) -> Array:

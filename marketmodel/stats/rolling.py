@@ -110,7 +110,8 @@ def _run_numpy(
             tails, results = np.empty((window, 6, *lanes)), np.empty((4, window, *lanes))
             before, now = (ys[:, :-1], xs[:, :-1]), (ys[:, 1:], xs[:, 1:])
             _slide(*before, *now, y_centres[rows], x_centre, minimum, tails, results)
-            out[:, rows] = results.transpose(0, 3, 2, 1).reshape(4, lanes[1], -1)[..., :n]
+            for stretch, start in enumerate(range(0, n, window)):
+                out[:, rows, start : start + window] = results[:, : n - start, stretch].mT
 
 
 def _run_compiled(

@@ -78,8 +78,16 @@ def test_a_typed_table_with_gaps_and_a_total():
     text += "Lyon;1,0;2\nNice;2,0;-1\nMetz;;5\nCaen;7,0;10\nPau;8,0;7\nTotal;18;23"
     outcome = regress(text, x="a")
     assert_allclose(outcome.table["estimate"], [-36 / 37, 45 / 37])
-    assert outcome.result.rows_left_out == (6,)
+    assert outcome.result.rows_left_out == (6, 9)
     assert mm.regress(outcome.folder / "replay.toml").table.equals(outcome.table)
+
+
+def test_an_unlabelled_sum_is_left_out_and_a_person_called_max_is_not(panel):
+    panel["firm"] = panel["firm"].mask(panel.index == 5, "Max")
+    summed = pd.concat([panel, panel[["a", "b", "y"]].sum().to_frame().T])
+    outcome = regress(summed)
+    assert_matches(outcome, smf.ols("y ~ a + b", panel).fit())
+    assert outcome.result.rows_left_out == (92,)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ ODD = ["=1+1", "<script>x</script>", "$a_{$", "it's [a]/b:c" + "x" * 30, "summar
 
 
 def read_sheet(path, sheet="Summary"):
-    return pd.read_excel(path, sheet, engine="calamine")
+    return pd.read_excel(path, sheet, engine="openpyxl")
 
 
 def contents(folder):

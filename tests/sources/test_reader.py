@@ -101,6 +101,8 @@ EXPORTS = {
     "aligned": "Date         Open   Adj Close\n{a}      1      1250.5\n{b}      1        1300",
     "spaces and commas": "Date X\n{a} 1250,5\n{b} 1300,0",
     "empty adjusted": "Date,Close,Adj Close\n{a},1250.5,\n{b},1300,",
+    "prose": "Made from low, medium, and high, prior returns.\n\n,X  \n{a}, 1250.5\n{b}, 1300",
+    "long with extras": "Date,Ticker,Sector,Close,PE\n{a},X,Oil,1250.5,9\n{b},X,Oil,1300,9",
     "no header": "{a},1250.5\n{b},1300",
     "units row": "Date,X\n,USD\n{a},1250.5\n{b},1300\nAverage,1275.25",
     "remarks": "Date,X,Notes\n{a},1250.5,\n{b},1300,results day",

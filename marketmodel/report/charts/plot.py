@@ -1,7 +1,7 @@
 """The one style of chart.
 
 matplotlib's Axes spend most of their time building ticks. A report can hold hundreds of charts, so
-these put paths and text straight on a Figure, at the positions that matplotlib's locators choose.
+these give paths and text straight to its SVG renderer, at the positions that its locators choose.
 """
 
 import io
@@ -15,9 +15,8 @@ from typing import Any, Literal
 
 import matplotlib
 import numpy as np
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.dates import AutoDateLocator, date2num, num2date
-from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
@@ -34,10 +33,7 @@ _POINTS = IdentityTransform()
 _SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "font.family": "DejaVu Sans",
-    "figure.autolayout": False,
-    "figure.constrained_layout.use": False,
     "text.usetex": False,
-    "text.parse_math": False,  # A $ in a name is a dollar sign.
     "path.effects": [],
     "path.sketch": None,
     "path.snap": False,
@@ -143,9 +139,7 @@ class Plot:
 
     def _write(self, x: float, y: float, text: str, align: str, **style: Any) -> None:
         if text:
-            self._texts.append(
-                (round(x, 1), round(y, 1), text, {"ha": align, "color": INK, **style})
-            )
+            self._texts.append((round(x, 1), round(y, 1), text, {"ha": align, **style}))
 
     def _stroke(
         self, points: Array, starts: Array, colour: str, width: float, **style: Any
@@ -214,15 +208,19 @@ class Plot:
 
     def svg(self, description: str) -> str:
         buffer = io.StringIO()
-        # The browser sets the text, so a glyph that matplotlib's font lacks does no harm.
-        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(action="ignore"):
-            figure = Figure((WIDTH / 72, self.height / 72), 72, frameon=False)
+        with matplotlib.rc_context(_SETTINGS):
+            renderer = RendererSVG(WIDTH, self.height, buffer, metadata={"Date": None})
             for path, style in self._paths:
-                figure.add_artist(PathPatch(path, transform=_POINTS, **style))
-            for x, y, text, style in self._texts:
+                PathPatch(path, transform=_POINTS, **style).draw(renderer)
+            pen = renderer.new_gc()
+            pen.set_foreground(INK)
+            for x, y, words, style in self._texts:
                 options = {"size": FONT, "rotation_mode": "anchor", "transform": _POINTS, **style}
-                figure.add_artist(Text(x, y, text, **options))
-            FigureCanvasSVG(figure).print_svg(buffer, metadata={"Date": None})
+                text = Text(x, y, words, **options)
+                font, angle = text.get_fontproperties(), text.get_rotation()
+                # The browser sets the text, so matplotlib's own layout of it is skipped.
+                renderer.draw_text(pen, x, self.height - y, words, font, angle, mtext=text)
+            renderer.finalize()
         # Ids would repeat across the page, and the page's own style sheet sets the font.
         drawn = "".join(re.findall(r"<path [^>]*/>|<text [^>]*>[^<]*</text>", buffer.getvalue()))
         drawn = re.sub(r"<[^>]*>", _tidy, drawn)

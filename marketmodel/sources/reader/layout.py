@@ -70,7 +70,9 @@ def find(grid: Grid, repeated_dates: bool = False) -> Layout:
         for column in more_dates
         if ticker is None and column > date_column + 1 and any(c > column for c in columns)
     ]
-    headings = _headings(header, columns, date_column)
+    # Prose above the table has commas too, so only columns with data say which row is the header.
+    filled = [column for column in columns if any(row[column] for row in head[start:])]
+    headings = _headings(header, columns, filled, date_column, is_long=ticker is not None)
     others = [column for column in more_dates if column not in side_by_side]
     return Layout(start, [date_column, *side_by_side], ticker, others, headings, header)
 
@@ -167,7 +169,9 @@ def _ticker_column(
     return min(ranked)[2] if ranked else None
 
 
-def _headings(header: list[list[str]], columns: list[int], date_column: int) -> dict[int, Heading]:
+def _headings(
+    header: list[list[str]], columns: list[int], filled: list[int], date_column: int, is_long: bool
+) -> dict[int, Heading]:
     rows = [row for row in header if any(row[column] for column in columns)]
     if not rows:
         return dict.fromkeys(columns, Heading("", "", ""))
@@ -177,11 +181,11 @@ def _headings(header: list[list[str]], columns: list[int], date_column: int) -> 
 
     def merit(i: int) -> tuple[int, bool, bool, int]:
         row = rows[i]
-        distinct = len({row[column] for column in columns} - {""})
+        distinct = len({row[column] for column in filled} - {""})
         return distinct, corner(row) in vocabulary.TICKER, corner(row) in vocabulary.DATE, i
 
     # Bars name their fields in one row, and may name their owners in another.
-    fields = next((row for row in rows[::-1] if _names_fields(row, columns)), None)
+    fields = next((row for row in rows[::-1] if _names_fields(row, columns, is_long)), None)
     if fields is None:
         names = rows[max(range(len(rows)), key=merit)]
         return _split_compounds({column: names[column] for column in columns})
@@ -205,14 +209,14 @@ def _headings(header: list[list[str]], columns: list[int], date_column: int) -> 
     return headings
 
 
-def _names_fields(row: list[str], columns: list[int]) -> bool:
+def _names_fields(row: list[str], columns: list[int], is_long: bool) -> bool:
     """Whether the row reads like Open, Close, Volume. LOW and OPEN are tickers too."""
     words = [plain(row[column]) for column in columns if row[column]]
     known = [word for word in words if word in FIELDS]
     if {*known} & {*vocabulary.ADJUSTED, *vocabulary.CLOSE}:
-        return len(known) == len(words) or len(known) >= 2
+        return is_long or len(known) == len(words) or len(known) >= 2
     if {*known} & {*vocabulary.LOOSE_CLOSE, *vocabulary.RETURN}:
-        return 2 * len(known) > len(words)
+        return is_long or 2 * len(known) > len(words)
     return len(known) >= 3 and 2 * len(known) > len(words)
 
 

@@ -10,7 +10,7 @@ from marketmodel.errors import DataError
 from marketmodel.sources.reader import dates
 from marketmodel.sources.reader.cells import Cells
 from marketmodel.sources.reader.layout import Layout
-from marketmodel.sources.reader.vocabulary import plain
+from marketmodel.sources.reader.vocabulary import SUMMARY, plain
 from marketmodel.text import counted
 
 
@@ -85,7 +85,7 @@ def _is_summary(label: str, below_table: bool, set_apart: bool) -> bool:
     if not label:
         return below_table
     in_words = label.startswith("#") or not re.search(r"\d", label)
-    is_total = bool(re.search(r"(?i)total|sum|average|mean|promedio|^#[^A-Z]", label))
+    is_total = plain(label) in SUMMARY or bool(re.search(r"(?i)total|^# ", label))
     prose = len(re.findall(r"[^\W\d]", label)) > 12
     return (in_words and is_total) or (below_table and (in_words or (set_apart and prose)))
 

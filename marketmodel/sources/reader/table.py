@@ -1,6 +1,5 @@
 """Named columns of any table, dated or not, for `regress`."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,14 +10,14 @@ from marketmodel.arrays import Array
 from marketmodel.config.schema import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Table
-from marketmodel.sources.reader.cells import read_cells
+from marketmodel.sources.reader.cells import Cells, read_cells
 from marketmodel.sources.reader.grid import Grid, as_text
 from marketmodel.sources.reader.numbers import is_number
 from marketmodel.sources.reader.opening import file_hash, open_grid
-from marketmodel.sources.reader.vocabulary import is_missing
+from marketmodel.sources.reader.vocabulary import SUMMARY, is_missing, plain
 from marketmodel.text import folded, listing, suggestion
 
-_TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|average|mean):?\s*")
+_FEWEST_ROWS_FOR_A_SUM = 6  # With fewer, the last row may be their sum by chance.
 
 
 def read_table(
@@ -45,10 +44,11 @@ def read_table(
     if figures.any():  # Text between the first and last rows of figures is not a footnote.
         first, last = np.flatnonzero(figures)[[0, -1]]
         data[first:last] |= cells.unreadable[columns][1:, first:last].any(axis=0)
-    for row in np.flatnonzero(data & (cells.unreadable[0] | (0 in labels))).tolist():
-        data[row] = not _TOTAL.fullmatch(cells.text(row, 0))
     rows = np.flatnonzero(data)
-    grid.check_cells(cells, rows, max(i for i, cell in enumerate(header) if cell) + 1)
+    totals = _totals(cells, values, rows)
+    values[:, totals] = np.nan  # They are then listed among the rows left out.
+    checked = np.setdiff1d(rows, totals)
+    grid.check_cells(cells, checked, max(i for i, cell in enumerate(header) if cell) + 1)
     for name, column in zip(names, columns, strict=True):
         signed = cells.percent[column]
         for faulty, explain in (
@@ -59,12 +59,28 @@ def read_table(
                 cells.lacks_percent_sign,
             ),
         ):
-            if faulty[rows].any():
-                raise DataError(explain(rows[faulty[rows].argmax()], column, name))
+            if faulty[checked].any():
+                raise DataError(explain(checked[faulty[checked].argmax()], column, name))
     entities = None
     if entity:
         entities = _entities(frame[found[-1]].iloc[rows])
     return Table(grid.source, rows + start + 1, values[:, rows], entities), file_hash(path)
+
+
+def _totals(cells: Cells, values: Array, rows: Array) -> list[int]:
+    """Rows labelled as a total or an average, and an unlabelled sum at the foot."""
+    in_words = rows[np.isnan(cells.values[0, rows])]
+    labels = cells.frame[0].iloc[in_words]
+    summaries = [label for label in labels.dropna().unique() if plain(str(label)) in SUMMARY]
+    found: list[int] = in_words[labels.isin(summaries)].tolist()
+    # Max and MIN are names too, so only a run of such rows at the foot counts, or the word total.
+    foot = rows[~np.isin(rows, found)].max(initial=-1)
+    found = [row for row in found if row > foot or "total" in plain(cells.text(row, 0))]
+    if len(rows) > _FEWEST_ROWS_FOR_A_SUM and not found:
+        sums = np.nansum(values[:, rows[:-1]], axis=1)
+        if np.allclose(values[:, rows[-1]], sums, rtol=1e-6, atol=0) and sums.any():
+            found.append(int(rows[-1]))
+    return found
 
 
 def _entities(cells: pd.Series) -> Array:

@@ -51,6 +51,11 @@ OTHER = _words("""
 """)
 FIELDS = frozenset(ADJUSTED + CLOSE + LOOSE_CLOSE + RETURN + OTHER)
 
+SUMMARY = _words("""
+    total totals subtotal grandtotal sum average avg mean median stdev stddev std min max minimum
+    maximum count suma promedio summe gesamt mittelwert somme moyenne soma
+""")
+
 _MISSING = [
     *_words("""
         null na n/a n.a. nan none nil . .. ... - -- --- – — nd n/d n.d. s/d n/e k.a. <na> nat
