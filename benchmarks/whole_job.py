@@ -1,11 +1,9 @@
 """The whole job beside a plain statsmodels script.
 
-    python benchmarks/whole_job.py SCRIPT [PRICES.csv INDEX]
-
-SCRIPT is called as `python SCRIPT PRICES.csv INDEX OUT_DIR [--charts]` and writes results.csv.
-PRICES.csv adds a real wide file of monthly prices to the synthetic ones.
+python benchmarks/whole_job.py [--script SCRIPT] [--real PRICES.csv INDEX]
 """
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -41,13 +39,17 @@ def compare(label, script, prices, index, detail, target):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 4):
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    default = Path(__file__).with_name("analyst_script.py")
+    parser.add_argument("--script", default=default, help="another peer, with the same arguments")
+    parser.add_argument("--real", nargs=2, help="also run a wide file of monthly prices")
+    options = parser.parse_args()
     print("seed", SEED)
     with tempfile.TemporaryDirectory() as scratch:
         for stocks, months, detail, target in JOBS:
             ragged_prices(stocks, months).to_csv(file := Path(scratch, f"{stocks}.csv"))
             label = f"{stocks} stocks, {months} months, detail {detail}"
-            compare(label, sys.argv[1], file, "MKT", detail, target)
-        if len(sys.argv) == 4:
-            compare(Path(sys.argv[2]).name, sys.argv[1], Path(sys.argv[2]), sys.argv[3], "none", 2)
+            compare(label, options.script, file, "MKT", detail, target)
+        if options.real:
+            file = Path(options.real[0])
+            compare(file.name, options.script, file, options.real[1], "none", 2)

@@ -54,10 +54,13 @@ def dimson(y: Array, x: Array, lags: int) -> Slope:
     return slope(ols.fit(y, np.column_stack([x, *differences])))
 
 
-def scholes_williams(y: Array, x: Array) -> Slope:
-    """(β_lag + β + β_lead) / (1 + 2ρ), with ρ taken over the stock's own periods."""
+def scholes_williams(y: Array, x: Array, fit: ols.Fit) -> Slope:
+    """(β_lag + β + β_lead) / (1 + 2ρ), with ρ taken over the stock's own periods.
+
+    `fit` is that of `y` on `x`.
+    """
     lag, lead, used = shifted(x, 1), shifted(x, -1), ~np.isnan(y)
-    beta, se, df = slope(fit := ols.fit(y, x))
+    beta, se, df = slope(fit)
     total = beta + slope(ols.fit(y, lag))[0] + slope(ols.fit(y, lead))[0]
     if (used == used[:1]).all():  # Then the index's own moments are the same for every stock.
         used = used[:1]
@@ -102,7 +105,7 @@ def estimate_all(
         "vasicek": (vasicek(base, prior), "beta has no standard error"),
         "dimson": (dimson(y, x, settings.dimson_lags), "too few periods follow an index return"),
         "scholes_williams": (
-            scholes_williams(y, x),
+            scholes_williams(y, x, ols.fit(y, x)),
             "too few periods, or the index's autocorrelation is near -0.5 or below",
         ),
         "welch": _welch_in_window(sample),

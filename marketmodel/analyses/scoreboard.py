@@ -59,13 +59,13 @@ def rounds(histories: Mapping[str, History], settings: Estimators) -> Iterator[R
             continue
         rows = np.flatnonzero(~np.isnan(base.stocks[:, window]).any(axis=1))
         y, x = _simple(base, rows, window)
-        plain = estimators.slope(ols.fit(y, x))
+        plain = estimators.slope(fit := ols.fit(y, x))
         forecasts = {
             "ols": plain[0],
             "blume": estimators.blume(plain[0]),
             "vasicek": estimators.vasicek(plain, estimators.choose_prior(plain[0], settings))[0],
             "dimson": estimators.dimson(y, x, settings.dimson_lags)[0],
-            "scholes_williams": estimators.scholes_williams(y, x)[0],
+            "scholes_williams": estimators.scholes_williams(y, x, fit)[0],
             "one": np.ones(len(rows)),
         }
         if daily:

@@ -155,7 +155,8 @@ class Study:
             np.array(moves, float)[:, None],
             settings.target,
         )
-        days = np.append(sample.periods.starts[used][0] - 1, sample.periods.ends[used])
+        opening = sample.periods.starts[used][0] - np.timedelta64(1, "D")
+        days = np.append(opening, sample.periods.ends[used])
         stock, index = (
             np.append(1.0, sample.growth(r)[used].cumprod()) for r in (self.y[row], sample.index)
         )

@@ -10,7 +10,7 @@ from marketmodel.errors import ConfigError
 from marketmodel.records.returns import Periods
 
 YAHOO_YEARS = 5
-_DAY = np.timedelta64(1, "D")
+DAY = np.timedelta64(1, "D")
 
 
 def current_day() -> date:
@@ -21,30 +21,31 @@ def current_day() -> date:
 def period_end(days: Array | np.datetime64, frequency: Frequency) -> Array:
     days = np.asarray(days, "datetime64[D]")
     if frequency == "monthly":
-        return np.asarray((days.astype("datetime64[M]") + 1).astype("datetime64[D]") - _DAY)
+        following = days.astype("datetime64[M]") + np.timedelta64(1, "M")
+        return np.asarray(following.astype("datetime64[D]") - DAY)
     if frequency == "weekly":
-        return np.asarray(days + (1 - days.astype(int)) % 7 * _DAY)  # Day 1 was a Friday.
+        return np.asarray(days + (1 - days.astype(int)) % 7 * DAY)  # Day 1 was a Friday.
     return days
 
 
 def period_start(days: Array | np.datetime64, frequency: Frequency) -> Array:
     if frequency == "monthly":
         return np.asarray(days, "datetime64[M]").astype("datetime64[D]")
-    return np.asarray(period_end(days, frequency) - (6 if frequency == "weekly" else 0) * _DAY)
+    return np.asarray(period_end(days, frequency) - (6 if frequency == "weekly" else 0) * DAY)
 
 
 def covering(days: Array, frequency: Frequency) -> Periods:
     """Every period that `days` span, after one more for a first return to start from."""
     if frequency == "daily":
-        ends = np.append(np.busday_offset(days[0] - _DAY, 0, "backward"), days)
+        ends = np.append(np.busday_offset(days[0] - DAY, 0, "backward"), days)
     else:
-        before = period_start(days[0], frequency) - _DAY
-        ends = np.unique(period_end(before + np.arange((days[-1] - before) // _DAY + 1), frequency))
+        before = period_start(days[0], frequency) - DAY
+        ends = np.unique(period_end(before + np.arange((days[-1] - before) // DAY + 1), frequency))
     return Periods(frequency, period_start(ends, frequency), ends)
 
 
 def weekdays_after(day: Array | np.datetime64, end: Array | np.datetime64) -> Array:
-    return np.asarray(np.busday_count(day + _DAY, end + _DAY))
+    return np.asarray(np.busday_count(day + DAY, end + DAY))
 
 
 def bounds(data: Data) -> tuple[np.datetime64 | None, np.datetime64 | None]:

@@ -8,7 +8,7 @@ import numpy as np
 from marketmodel.arrays import Array
 from marketmodel.config.schema import Corrections, Holds, day_range
 from marketmodel.errors import DataError
-from marketmodel.prepare.periods import period_end, period_start
+from marketmodel.prepare.periods import DAY, period_end, period_start
 from marketmodel.records.prices import Origin, Panel
 from marketmodel.text import quoted
 
@@ -118,7 +118,7 @@ def _dated_by_month(track: Track, dated: str) -> Track:
     early = opens_month & (day <= _FIRST_TRADING_DAY)
     mostly_early = early.sum() >= 0.9 * opens_month.sum()
     if dated == "day":
-        dates = np.where(early, starts - 1, written)
+        dates = np.where(early, starts - DAY, written)
     else:
         labels = early if mostly_early else day == 1
         dates = np.where(labels, period_end(written, "monthly"), written)

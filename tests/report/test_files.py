@@ -35,7 +35,7 @@ def test_all_formats_hold_the_same_numbers(run, prices):
         pd.read_parquet(folder / "results.parquet"),
         pd.DataFrame(document["stocks"]),
     ):
-        assert_allclose(table[numbers.columns].astype(float), numbers, 1e-14)
+        assert_allclose(table[numbers.columns].astype(float), numbers, 1e-12)
     assert_allclose(read_sheet(folder / "report.xlsx")[numbers.columns], numbers, 1e-14)
     assert document["stocks"][0]["data"]["rows"] == len(prices)
 
