@@ -1,5 +1,6 @@
 """Arguments and exit codes. Nothing heavy is imported until a command needs it."""
 
+import _thread
 import argparse
 import gc
 import io
@@ -7,6 +8,7 @@ import os
 import shlex
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -126,12 +128,21 @@ def _inspect(options: dict[str, str]) -> int:
     return 0
 
 
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, so it is sent again."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.02, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def entry() -> None:
     """The installed command. It owns the process, so it may set what a library must not."""
     # Our matrices are thin, and BLAS threads would only compete with the second process.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and tables make many objects and few cycles.
     gc.set_threshold(200_000, 50, 50)
+    sys.unraisablehook = _repeat_lost_interrupt
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

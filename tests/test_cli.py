@@ -102,6 +102,28 @@ def test_ctrl_c_stops_the_job_and_its_worker(config):
     assert (job.returncode, child.exists(), Path("reports").exists()) == (130, False, False)
 
 
+def test_ctrl_c_in_a_finaliser_is_not_lost():
+    script = """
+import signal, time
+from marketmodel import cli
+class Garbage:
+    def __del__(self):
+        raise KeyboardInterrupt
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cli._job = lambda *_: (Garbage() is None, time.sleep(1), 0)[-1]
+cli.entry()
+"""
+    assert python("-c", script, "run").returncode == 130
+
+
+def test_ctrl_c_inside_pandas_is_not_taken_for_a_bad_file(monkeypatch, config, prices):
+    def interrupted(*_, **__):
+        raise pd.errors.ParserError("C error: Calling read(nbytes) on source failed.")
+
+    monkeypatch.setattr(pd, "read_csv", interrupted)
+    assert cli.main(["run", str(config(prices))]) == 130
+
+
 def parent_of(stat):
     try:
         return int(stat.read_text().rpartition(")")[2].split()[1])

@@ -126,7 +126,10 @@ class Delimited(Grid):
         with self._explained():
             try:
                 frame = self._read(start, width, labels, coded, mark)
-            except pd.errors.ParserError:  # Perhaps a row is wider than the first ones.
+            except pd.errors.ParserError as error:
+                if "read(nbytes)" in str(error):  # This is how pandas reports a Ctrl-C.
+                    raise KeyboardInterrupt from None
+                # Perhaps a row is wider than the first ones.
                 check_size(self.source, len(self._widths), width := self._widths.max())
                 frame = self._read(start, width, labels, coded, mark)
             if any(frame[column].dtype != "str" for column in labels):
