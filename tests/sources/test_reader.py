@@ -170,11 +170,12 @@ def test_a_factor_library_file_stops_at_its_second_table():
         assert found["B"].isna().tolist() == [False, True] + [False] * 10
 
 
-def test_tables_side_by_side_keep_their_own_dates():
-    found = read(
-        "Date,A,,Date,B\n2020-01-30,1.5,,2020-01-31,7\n2020-01-31,2.5,,2020-02-03,8\n2020-02-03,3.5,,,"
-    )
-    assert found.loc["2020-01-31"].tolist() == [2.5, 7]
+@pytest.mark.parametrize(
+    "days", [("2020-01-30", "2020-01-31", "2020-02-03"), (43860, 43861, 43864)]
+)
+def test_tables_side_by_side_keep_their_own_dates(days):
+    found = read("Date,A,,Date.1,B\n{0},1.5,,{1},7\n{1},2.5,,{2},8\n{2},3.5,,,".format(*days))
+    assert found.loc["2020-01-31"].to_dict() == {"A": 2.5, "B": 7}
 
 
 def test_yfinance_tables_of_several_tickers(prices):

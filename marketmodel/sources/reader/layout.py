@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from string import digits
 from typing import NamedTuple
 
 from marketmodel.errors import DataError
@@ -62,7 +63,7 @@ def find(grid: Grid, repeated_dates: bool = False) -> Layout:
     header = [row for row in head[:start] if any(re.search(r"\w", cell) for cell in row)]
     header = header[-_HEADER_ROWS:]
     ticker = _ticker_column(header, head[start:], date_column, repeated_dates)
-    more_dates = _more_date_columns(head[start:], date_column)
+    more_dates = _more_date_columns(header, head[start:], date_column)
     labels = {date_column, ticker, *more_dates}
     columns = [column for column in range(len(head[0])) if column not in labels]
     side_by_side = [
@@ -112,11 +113,22 @@ def _date_columns(head: list[list[str]]) -> list[int]:
     return [column for *_, column, count in sorted(ranked) if 4 * count >= most]
 
 
-def _more_date_columns(rows: list[list[str]], date_column: int) -> list[int]:
+def _more_date_columns(
+    header: list[list[str]], rows: list[list[str]], date_column: int
+) -> list[int]:
+    """Other columns of dates. Bare numbers count only under the main dates' own heading."""
+
+    def headed_alike(column: int) -> bool:
+        words = ((plain(row[column]).rstrip(digits), plain(row[date_column])) for row in header)
+        return any(word == main != "" for word, main in words)
+
     found = []
     for column, cells in enumerate(zip(*rows, strict=True)):
         first = next(filter(None, cells), "")
-        if column != date_column and _is_written_date(first):
+        is_dated = _is_written_date(first) or (
+            first.isdigit() and any(dates.readings(first)) and headed_alike(column)
+        )
+        if is_dated and column != date_column:
             found.append(column)
     return found
 
