@@ -25,6 +25,11 @@ def in_blocks(measure: Callable[[Array], Columns], values: Array, cells: int = 2
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
+def entry(columns: Columns, row: int) -> dict[str, Any]:
+    """One series' value in each column."""
+    return {name: values[row] for name, values in columns.items()}
+
+
 def divide(top: Array | float, bottom: Array | float) -> Array:
     """A quotient that is NaN, never infinite, where the divisor is zero."""
     return np.asarray(top / np.where(np.equal(bottom, 0), np.nan, bottom))

@@ -6,7 +6,6 @@ import tomli_w
 import yfinance
 
 import marketmodel as mm
-from marketmodel.report import publish
 from tests.helpers import make_prices
 from tests.yahoo_standin import StandIn
 
@@ -19,8 +18,7 @@ def _yfinance_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def yahoo(monkeypatch, tmp_path):
     """Every test has the stand-in and its own folders, so none can reach a host or a real cache."""
-    for module in (platformdirs, publish):
-        monkeypatch.setattr(module, "user_cache_path", lambda name: tmp_path / "cache" / name)
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache" / name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr("marketmodel.sources.yahoo.FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.chdir(tmp_path)

@@ -14,9 +14,7 @@ _BATCH_CELLS = 200_000
 _WORTH_AN_IMPORT = 8  # Batches that the second process would need longer for than our import.
 _NEEDS_QR = 1e6  # The condition number past which the default solver loses digits that we compare.
 _ILL_CONDITIONED = 1e4
-_SANDWICH_LOSS = (
-    1e-4  # The most that is forgiven for statsmodels' squaring of the condition number.
-)
+_SANDWICH_LOSS = 1e-4  # The most that is forgiven for its squaring of the condition number.
 _ROUNDING = 200 * EPSILON
 _SCALARS = ("df", "r2", "adj_r2", "f", "sst", "ssr", "sse", "mse", "size", "condition")
 
@@ -146,7 +144,8 @@ def _squaring_loss(theirs: Columns) -> Array:
 def _scales(ours: Columns, theirs: Columns, method: Method) -> Columns:
     """What each difference is divided by: the quantity's size, widened by rounding in the data.
 
-    Sizes come from statsmodels' numbers, so that an error of ours cannot excuse itself.
+    Sizes come from statsmodels' numbers, so that an error of ours cannot excuse itself. Only the
+    largest leverage, which widens HC3's scale, is ours.
     """
     noise = _ROUNDING * theirs["size"] / TOLERANCE
     residual, total = np.sqrt(theirs["sse"]), np.sqrt(theirs["sst"])

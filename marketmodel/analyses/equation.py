@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from marketmodel.arrays import Array, Columns, divide
+from marketmodel.arrays import Array, Columns, divide, entry
 from marketmodel.records.results import Contour, Equation, Influence, Method, Prediction
 from marketmodel.stats import covariance, diagnostics, inference, ols
 from marketmodel.stats.basis import orthonormalise
@@ -25,7 +25,7 @@ def describe(
 ) -> Equation:
     """`names` is y's, then each x's; `data` is y, x and the labels, complete rows only."""
     y, x, labels = data
-    stats = {name: values[row] for name, values in columns.items()}
+    stats = entry(columns, row)
     _, trace = ols.traced(y[None], x, intercept=method.intercept)
     residuals, slope = trace.residuals[0], int(method.intercept)
     # (X'X)⁻¹ = root root'. Working with the root keeps the digits that squaring would lose.

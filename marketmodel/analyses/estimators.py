@@ -99,7 +99,7 @@ def estimate_all(
     beta, se, df = base = fits["estimate"][:, 1], fits["se"][:, 1], fits["df"]
     prior = choose_prior(beta, settings)
     few = _FEWEST_DF + 2
-    found: dict[str, tuple[Slope, Array | str]] = {
+    found: dict[str, tuple[Slope, str]] = {
         "ols": (base, ""),
         "blume": ((blume(beta), 2 / 3 * se, df), ""),
         "vasicek": (vasicek(base, prior), "beta has no standard error"),
@@ -121,7 +121,7 @@ def estimate_all(
     return estimates, prior
 
 
-def _welch_in_window(sample: Sample) -> tuple[Slope, Array | str]:
+def _welch_in_window(sample: Sample) -> tuple[Slope, str]:
     daily = sample.histories.get("daily")
     if daily is None:
         empty = np.full(len(sample.stocks), np.nan)

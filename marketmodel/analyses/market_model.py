@@ -160,7 +160,7 @@ def left_out(sample: Sample) -> pd.DataFrame:
 
 def without_each_step(y: Array, sample: Sample) -> pd.DataFrame:
     """The price moves that could be splits, each with beta as it would be without its period."""
-    row_of = {name: row for row, name in enumerate(sample.roles.stocks)}
+    row_of = sample.roles.row_of
     steps = [
         step
         for step in sample.steps

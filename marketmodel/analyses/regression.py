@@ -34,7 +34,7 @@ def _measure_traced(y: Array, x: Array, method: Method, checks: bool) -> Columns
     columns = _summarise(fit, errors, method) | {"leverage": trace.leverage.max(axis=1)}
     if checks:
         columns |= diagnostics.constant_variance(trace, x) | diagnostics.normality(fit, trace)
-        # Both need the residuals of this very design, with its own degrees of freedom.
+        # After entity means are taken out, the F test would count the wrong degrees of freedom.
         if not method.absorbed:
             columns |= diagnostics.linear_form(fit, trace, x)
         if "hac" in method.kinds:  # The rows have an order.

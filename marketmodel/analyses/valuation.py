@@ -57,7 +57,7 @@ def peer_group(
     y: Array, sample: Sample, estimates: Mapping[str, Estimate], settings: Valuation, method: Method
 ) -> Peers | None:
     chosen = estimates[settings.beta]
-    row_of = {name: row for row, name in enumerate(sample.roles.stocks)}
+    row_of = sample.roles.row_of
     names = [name for name in settings.companies if not np.isnan(chosen.beta[row_of[name]])]
     if not names:
         return None
@@ -90,7 +90,7 @@ def portfolio(
 ) -> PortfolioBeta | None:
     if not holdings:
         return None
-    row_of = {name: row for row, name in enumerate(sample.roles.stocks)}
+    row_of = sample.roles.row_of
     rows, weights = [row_of[name] for name in holdings], np.array(list(holdings.values()))
     contributions = weights * beta[rows]
     total = float(contributions.sum())

@@ -59,7 +59,7 @@ def frequency_of(index: pd.Index) -> str | None:
     days = local_days(index)
     if days is None or len(days) < 2 or len(distinct := np.unique(days)) < len(days):
         return None
-    spacing = str(tracks.spacings(distinct, np.zeros((1, len(days))))[0])
+    spacing = tracks.spacing_of(distinct)
     fortnightly = spacing == "weekly" and np.diff(distinct).min() > np.timedelta64(9, "D")
     return spacing if spacing in PER_YEAR and not fortnightly else None
 

@@ -1,7 +1,6 @@
 """How a file's series were understood, for `inspect`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,39 +22,27 @@ def overview(panels: Sequence[Panel]) -> tuple[pd.DataFrame, list[str]]:
                 notes += tracks.returns_in_disguise(track).values()
             else:
                 tracks.as_log_returns(track, panel.holds, None)
-            for i, name in enumerate(track.names):
-                present = ~np.isnan(track.values[i])
-                rows.append(
-                    _describe(
-                        name,
-                        replace(
-                            track,
-                            origins=track.origins[i : i + 1],
-                            written=track.written[present],
-                            dates=track.dates[present],
-                            values=track.values[i, present],
-                        ),
-                    )
-                )
+            rows += [_describe(track.only(row)) for row in range(len(track.names))]
     return pd.DataFrame(rows), notes
 
 
-def _describe(name: str, track: tracks.Track) -> dict[str, object]:
+def _describe(track: tracks.Track) -> dict[str, object]:
     origin, gaps = track.origins[0], np.diff(track.dates).astype(int) > sampling.LONGEST_GAP
     if track.spacing in ("weekly", "monthly"):
         ends = periods.period_end(track.dates, "weekly" if track.spacing == "weekly" else "monthly")
         gaps = np.diff(ends).astype(int) > (7 if track.spacing == "weekly" else 31)
+    values = track.values[0]
     after = track.written[:-1][gaps & track.can_make(track.spacing)]
     return {
-        "series": name,
+        "series": track.names[0],
         "column": origin.column,
         "holds": ("prices" if track.is_prices else "returns")
         + (", in percent" if origin.percent else ""),
         "adjusted": yes_or_no(origin.adjusted),
         "frequency": track.spacing,
         "rows": origin.rows,
-        "values": len(track.values),
-        "first": f"{track.written[0]}: {track.values[0]:.10g}" if len(track.values) else "",
-        "last": f"{track.written[-1]}: {track.values[-1]:.10g}" if len(track.values) else "",
+        "values": len(values),
+        "first": f"{track.written[0]}: {values[0]:.10g}" if len(values) else "",
+        "last": f"{track.written[-1]}: {values[-1]:.10g}" if len(values) else "",
         "gaps": f"{len(after)}, the first after {after[0]}" if len(after) else "none",
     }

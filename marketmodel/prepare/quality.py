@@ -8,7 +8,7 @@ import numpy as np
 
 from marketmodel.arrays import Array, divide, runs, shifted
 from marketmodel.config.schema import Corrections
-from marketmodel.prepare.tracks import Track, setting
+from marketmodel.prepare.tracks import Track, day_list, setting
 from marketmodel.records.returns import Periods, Step, Unchanged
 from marketmodel.text import quoted
 
@@ -87,7 +87,8 @@ def judge(moves: Moves, periods: Periods, closes: Array) -> tuple[list[Fault], l
         name, day, period = track.names[row], track.written[column], int(period_of[column])
         message = (
             f"{name} has a price of {track.values[row, column]:g} on {day}; prices are positive "
-            f"and finite. Correct it, or leave it out with {setting('ignore', name, _days(day))}"
+            "and finite. Correct it, or leave it out with "
+            f"{setting('ignore', name, day_list(day))}"
         )
         faults.append(Fault(name, period, period + 1, message))
 
@@ -123,12 +124,8 @@ def judge(moves: Moves, periods: Periods, closes: Array) -> tuple[list[Fault], l
     return faults, steps
 
 
-def _days(day: object) -> str:
-    return f"[{quoted(day)}]"
-
-
 def _spike(step: Step) -> str:
-    name, days = step.series, _days(step.date)
+    name, days = step.series, day_list(step.date)
     return (
         f"{name} spikes from {step.before:g} to {step.after:g} on {step.date} and comes straight "
         f"back. Leave that price out with {setting('ignore', name, days)}, or, if it is real, "
@@ -146,7 +143,7 @@ def _lasting_step(step: Step) -> str:
     return (
         f"{name} goes from {step.before:g} to {step.after:g} on {step.date}. If that is a split or "
         f"a change of unit, declare its true ratio: {setting('splits', name, split)}. If the move "
-        f"is real, set {setting('accept', name, _days(step.date))}{adjusted}."
+        f"is real, set {setting('accept', name, day_list(step.date))}{adjusted}."
     )
 
 
@@ -182,13 +179,13 @@ def out_of_step(names: list[str], stocks: Array, index: Array, unit: str) -> dic
     on_time, late, early = correlation(0), correlation(1), correlation(-1)
     off = np.fmax(late, early)
     enough = (present & ~np.isnan(index)).sum(axis=1) >= _LAG_PERIODS
-    return {
-        names[
-            i
-        ]: f"{names[i]} moves with the index one {unit} {'late' if late[i] == off[i] else 'early'} "
-        f"(correlation {off[i]:.2f}, against {on_time[i]:.2f} on time), so their dates do not mean "
-        'the same. A file of true first-of-month prices needs dated = "day"; markets that close '
-        "hours apart need a longer frequency. If the dates are right, set "
-        + setting("accept", names[i], '"all"')
-        for i in np.flatnonzero(enough & (off > 0.5) & (off > 2 * on_time))
-    }
+    failures = {}
+    for i in np.flatnonzero(enough & (off > 0.5) & (off > 2 * on_time)):
+        name, side = names[i], "late" if late[i] == off[i] else "early"
+        failures[name] = (
+            f"{name} moves with the index one {unit} {side} (correlation {off[i]:.2f}, against "
+            f"{on_time[i]:.2f} on time), so their dates do not mean the same. A file of true "
+            'first-of-month prices needs dated = "day"; markets that close hours apart need a '
+            "longer frequency. If the dates are right, set " + setting("accept", name, '"all"')
+        )
+    return failures

@@ -14,7 +14,6 @@ from marketmodel.text import quoted
 
 # The longest gap, in days, that each spacing usually has.
 _SPACINGS = {"daily": 4, "weekly": 24, "monthly": 45}
-_SPACING_NAMES = np.array([*_SPACINGS, "coarser than monthly"])
 _FIRST_TRADING_DAY = 4  # After a weekend and a holiday.
 _CAN_MAKE = {
     "daily": ("daily", "weekly", "monthly"),
@@ -38,6 +37,18 @@ class Track:
     def can_make(self, frequency: str) -> bool:
         return frequency in _CAN_MAKE.get(self.spacing, ())
 
+    def only(self, row: int) -> "Track":
+        """One of the series, on the dates where it has a value."""
+        present = ~np.isnan(self.values[row])
+        return replace(
+            self,
+            names=(self.names[row],),
+            origins=(self.origins[row],),
+            written=self.written[present],
+            dates=self.dates[present],
+            values=self.values[row, present][None],
+        )
+
     def on(self, day: str) -> Array:
         """The columns that a date or month in the config refers to."""
         first, last = map(np.datetime64, day_range(day))
@@ -49,20 +60,31 @@ def setting(key: str, name: str, value: str) -> str:
     return f"{key} = {{ {quoted(name)} = {value} }}"
 
 
-def spacings(dates: Array, values: Array) -> Array:
-    """Each series' spacing: the finest that a quarter of its gaps have."""
-    gaps = np.diff(dates).astype(np.int32)
-    limits = np.array(list(_SPACINGS.values()))
-    own = limits.searchsorted(np.percentile(gaps, 25, method="lower")) if len(gaps) else 0
-    classes = np.full(len(values), own)
+def day_list(day: object) -> str:
+    return f"[{quoted(day)}]"
+
+
+def spacing_of(dates: Array) -> str:
+    """The finest spacing that a quarter of the gaps between the dates have."""
+    gaps = np.diff(dates).astype(int)
+    return _spacing_for(np.percentile(gaps, 25, method="lower") if len(gaps) else 0)
+
+
+def _spacing_for(gap: float) -> str:
+    return next((name for name, most in _SPACINGS.items() if gap <= most), "coarser than monthly")
+
+
+def _spacings(dates: Array, values: Array) -> Array:
+    """Each series' own spacing."""
+    classes = np.full(len(values), spacing_of(dates), object)
     present = ~np.isnan(values)
     # Only a series that mostly skips rows can be coarser than its table.
     counts = np.count_nonzero(present, axis=1)
     adjacent = np.count_nonzero(present[:, 1:] & present[:, :-1], axis=1)
     for row in np.flatnonzero((counts > 3) & (2 * adjacent < counts)):
         gaps = np.diff(dates[present[row]]).astype(int)
-        classes[row] = limits.searchsorted(np.sort(gaps)[len(gaps) // 4])
-    return np.asarray(_SPACING_NAMES[classes])
+        classes[row] = _spacing_for(np.sort(gaps)[len(gaps) // 4])
+    return classes
 
 
 def split_by_spacing(
@@ -82,11 +104,11 @@ def split_by_spacing(
     dates = panel.dates
     if panel.holds != "prices" and present.any():  # A blank weekday of returns is a real gap.
         inside = (dates >= dates[present][0]) & (dates <= dates[present][-1])
-        daily = spacings(dates[present], np.zeros((1, present.sum())))[0] == "daily"
+        daily = spacing_of(dates[present]) == "daily"
         present |= inside & np.is_busday(dates) & daily
     if not present.all():
         dates, values = dates[present], values.compress(present, axis=1)
-    classes = spacings(dates, values)
+    classes = _spacings(dates, values)
     for spacing in dict.fromkeys(classes.tolist()):
         chosen = np.flatnonzero(classes == spacing)
         track = Track(
@@ -177,7 +199,7 @@ def returns_in_disguise(track: Track) -> dict[str, str]:
 def conflicts(panel: Panel, wanted: Collection[str], corrections: Corrections) -> dict[str, str]:
     return {
         name: f"{name} has two values for {day}: {one:g} and {other:g}. Delete one row, or leave "
-        f"both out with {setting('ignore', name, f'[{quoted(day)}]')}"
+        f"both out with {setting('ignore', name, day_list(day))}"
         for name, day, one, other in panel.conflicts[::-1]
         if name in wanted and not day.startswith(corrections.ignore.get(name, ()))
     }

@@ -56,16 +56,7 @@ class Series:
     def alone(self, name: str) -> Track:
         """One series' own track."""
         track = next(track for track in self.tracks if name in track.names)
-        row = track.names.index(name)
-        return Track(
-            (name,),
-            track.origins[row : row + 1],
-            track.spacing,
-            track.written,
-            track.dates,
-            track.values[row : row + 1],
-            track.is_prices,
-        )
+        return track.only(track.names.index(name))
 
     def view(self, periods: Periods, reference: Track) -> View:
         closes = sampling.closing_days(reference, sampling.last_columns(reference, periods))[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from marketmodel.arrays import Array
@@ -57,6 +58,11 @@ class Roles:
     risk_free: str | None = None
     exchange_rates: Mapping[str, str] = field(default_factory=dict)
     """For each stock in another currency than the index, the series that converts it."""
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        """Each stock's row in the arrays."""
+        return {name: row for row, name in enumerate(self.stocks)}
 
 
 @dataclass(frozen=True)

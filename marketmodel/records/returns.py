@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Periods:
     def __getitem__(self, span: slice) -> "Periods":
         return Periods(self.frequency, self.starts[span], self.ends[span])
 
-    @property
+    @cached_property
     def labels(self) -> Array:
         return np.datetime_as_string(self.ends, unit="M" if self.frequency == "monthly" else "D")
 

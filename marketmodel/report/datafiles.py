@@ -17,7 +17,7 @@ _REFERENCE = ("estimate", "se", "t", "p", "low", "high", "r2", "f", "sst", "ssr"
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
     """Floats are printed by orjson, which is exact and many times faster than `to_csv`."""
-    table = table.reset_index() if table.index.name else table
+    table = tables.flat(table)
     parts: list[list[bytes]] = []
     for is_float, group in groupby(table.columns, lambda name: table[name].dtype.kind == "f"):
         if is_float:
@@ -44,7 +44,7 @@ def _text_cell(value: object) -> bytes:
 
 
 def parquet_bytes(table: pd.DataFrame) -> bytes:
-    return bytes((table.reset_index() if table.index.name else table).to_parquet(index=False))
+    return bytes(tables.flat(table).to_parquet(index=False))
 
 
 def json_bytes(document: dict[str, Any]) -> bytes:

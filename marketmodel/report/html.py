@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from marketmodel.arrays import entry
 from marketmodel.records.results import TOLERANCE, RegressionResult, Result
 from marketmodel.report import formats, tables, words
 from marketmodel.report.checklist import checklist
@@ -31,7 +32,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters |= {function.__name__: function for function in _FILTERS}
     environment.globals |= {"words": words, "tables": tables, "checklist": checklist, "zip": zip}
-    environment.globals |= {"TOLERANCE": TOLERANCE, "PAGE_ROWS": PAGE_ROWS}
+    environment.globals |= {"entry": entry, "TOLERANCE": TOLERANCE, "PAGE_ROWS": PAGE_ROWS}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment
 
@@ -47,7 +48,6 @@ def market_page(
     rows = tables.records(result.table)
     estimated = [row for row in rows if row["status"] == "ok"]
     anchors = {name: f"stock-{number}" for number, name in enumerate(result.details, 1)}
-    shown = {*anchors, result.sample.roles.index, *result.sample.roles.factors}
     steps = tables.by_series(result.steps, "series")
     headings, cells = _results_table(result, estimated, steps)
     page = (
@@ -71,7 +71,7 @@ def market_page(
             stock_charts=dict(zip(result.details, stock_charts, strict=True)),
             steps=steps,
             left_out=tables.by_series(
-                result.left_out[result.left_out["stock"].isin(shown)], "stock"
+                result.left_out[result.left_out["stock"].isin(anchors)], "stock"
             ),
             not_estimated=[
                 [r["stock"], r["status"], r["reason"]] for r in rows if r["status"] != "ok"
@@ -95,12 +95,12 @@ def market_page(
 def _results_table(
     result: Result, rows: list[dict[str, Any]], steps: Mapping[str, list[dict[str, Any]]]
 ) -> tuple[list[str], list[list[str]]]:
-    sample, threshold = result.sample, 1 - result.job.model.confidence
+    sample, confidence = result.sample, result.job.model.confidence
     fixed, percent = formats.fixed, formats.signed_percent
     columns: dict[str, list[str]] = {
         "Stock": [r["stock"] for r in rows],
         "Beta": [fixed(r["beta"]) for r in rows],
-        f"{formats.level(1 - threshold)} interval": [
+        f"{formats.level(confidence)} interval": [
             f"{fixed(r['beta_low'])} to {fixed(r['beta_high'])}" for r in rows
         ],
         "Against 1": [r["beta_against_one"] or formats.EMPTY for r in rows],

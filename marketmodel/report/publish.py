@@ -6,15 +6,14 @@ run.json lists each file of a report with its hash. That list is what a later ru
 import hashlib
 import itertools
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock
-from platformdirs import user_cache_path
 
+from marketmodel import locks
 from marketmodel.errors import OutputError
 from marketmodel.report.datafiles import json_bytes
 
@@ -49,14 +48,9 @@ def publish(
     return notes
 
 
-@contextmanager
-def _turn(folder: Path) -> Iterator[None]:
+def _turn(folder: Path) -> AbstractContextManager[None]:
     """Wait while another run writes to this folder. The lock is kept out of the report."""
-    with ExitStack() as held:
-        with suppress(OSError):
-            lock = user_cache_path("marketmodel") / "locks" / digest(bytes(folder.resolve()))[:2]
-            held.enter_context(FileLock(lock, timeout=60))
-        yield
+    return locks.turn(locks.cache_folder() / "locks" / digest(bytes(folder.resolve()))[:2])
 
 
 def _owned(folder: Path) -> dict[str, str | None]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from marketmodel.arrays import Array, Columns
+from marketmodel.arrays import Array
 from marketmodel.records.results import Check, Equation, Result
 from marketmodel.report.words import ERRORS
 
@@ -61,13 +61,14 @@ def side_by_side(
                 yield name, *values
 
 
-def entry(columns: Columns, row: int) -> dict[str, Any]:
-    return {name: values[row] for name, values in columns.items()}
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """With a named index as the first column."""
+    return table.reset_index() if table.index.name else table
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as plain dictionaries, the index first. Much faster than `to_dict` on wide tables."""
-    table = table.reset_index() if table.index.name else table
+    table = flat(table)
     columns = [
         column.tolist()
         if column.dtype.kind == "f"

@@ -1,11 +1,10 @@
 """One symbol's download, and the two places it is kept: the cache and a report's saved inputs."""
 
 import gzip
-import os
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -15,6 +14,7 @@ from urllib.parse import quote
 import numpy as np
 import orjson
 
+from marketmodel import locks
 from marketmodel.arrays import Array
 from marketmodel.errors import DataError
 from marketmodel.records.prices import Origin, Panel
@@ -124,9 +124,7 @@ class Cache:
     """One file a symbol. A cache that cannot be written costs time and nothing else."""
 
     def __init__(self) -> None:
-        from platformdirs import user_cache_path
-
-        self.folder = user_cache_path("marketmodel") / "yahoo"
+        self.folder = locks.cache_folder() / "yahoo"
 
     def _path(self, symbol: str, suffix: str) -> Path:
         # The prefix keeps tickers such as CON.DE clear of Windows' device names.
@@ -145,13 +143,6 @@ class Cache:
             draft.write_bytes(gzip.compress(dump([download], {}), 1))
             draft.replace(self._path(download.symbol, ".json.gz"))
 
-    @contextmanager
-    def turn(self, symbol: str) -> Iterator[None]:
-        """Wait while another run downloads this symbol."""
-        from filelock import FileLock
-
-        with ExitStack() as held:
-            with suppress(OSError):  # Writes are atomic, so going ahead only repeats a request.
-                self.folder.mkdir(parents=True, exist_ok=True)
-                held.enter_context(FileLock(os.fspath(self._path(symbol, ".lock")), timeout=60))
-            yield
+    def turn(self, symbol: str) -> AbstractContextManager[None]:
+        """Wait while another run downloads this symbol. Writes are atomic with or without it."""
+        return locks.turn(self._path(symbol, ".lock"))

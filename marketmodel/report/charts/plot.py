@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -193,11 +193,9 @@ class Plot:
     def level(self, y: float, dashed: bool = False) -> None:
         self.line([self.x.low, self.x.high], [y, y], GREY, 0.9, dashed)
 
-    def label(
-        self, x: float, y: float, text: str, align: Literal["left", "center"] = "center"
-    ) -> None:
+    def label(self, x: float, y: float, text: str) -> None:
         across, up = self._place(x, y)[0]
-        self._write(across + 6 * (align == "left"), up + 3, text, align, size=FONT - 1)
+        self._write(across, up + 3, text, "center", size=FONT - 1)
 
     def key(self, text: str, colour: str, width: float = 2.0) -> None:
         """One more entry in the row above the chart."""

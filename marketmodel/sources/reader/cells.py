@@ -54,6 +54,13 @@ class Cells:
         )
 
 
+def bare_among_percents(values: Array, signed: Array) -> Array:
+    """Numbers without the % sign that others in their column have: fraction or percentage?"""
+    if not signed.any():
+        return signed
+    return np.asarray(signed.any(axis=-1, keepdims=True) & ~signed & (np.nan_to_num(values) != 0))
+
+
 def read_cells(
     source: str, start: int, frame: pd.DataFrame, labels: Sequence[int], mark: str | None
 ) -> Cells:

@@ -14,7 +14,7 @@ from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Conflict, Origin, Panel
 from marketmodel.sources.pivot import pivot
 from marketmodel.sources.reader import choice, layout, vocabulary
-from marketmodel.sources.reader.cells import Cells, column_letter, read_cells
+from marketmodel.sources.reader.cells import Cells, bare_among_percents, column_letter, read_cells
 from marketmodel.sources.reader.grid import Grid, check_size
 from marketmodel.sources.reader.layout import Heading, Layout
 from marketmodel.sources.reader.opening import file_hash, open_grid
@@ -202,11 +202,8 @@ class _Table:
                     re.sub(r"[^.,]", "", cells.text(r, column)) for r in rows[~np.isnan(values[i])]
                 }
                 undecided[i] &= len(marks) > 1
-        # Among cells with % signs, a bare number could be a fraction or a percentage.
         signed = self._take(cells.percent, columns, rows)
-        bare = np.zeros_like(signed)
-        if signed.any() and not self.spec.percent:
-            bare = signed.any(axis=1, keepdims=True) & ~signed & (np.nan_to_num(values) != 0)
+        bare = bare_among_percents(values, signed & (not self.spec.percent))
         for faulty, explain in (
             (bare, cells.lacks_percent_sign),
             (undecided, cells.two_readings),

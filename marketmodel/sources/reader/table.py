@@ -10,7 +10,7 @@ from marketmodel.arrays import Array
 from marketmodel.config.schema import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Table
-from marketmodel.sources.reader.cells import Cells, read_cells
+from marketmodel.sources.reader.cells import Cells, bare_among_percents, read_cells
 from marketmodel.sources.reader.grid import Grid, as_text
 from marketmodel.sources.reader.numbers import is_number
 from marketmodel.sources.reader.opening import file_hash, open_grid
@@ -50,14 +50,11 @@ def read_table(
     checked = np.setdiff1d(rows, totals)
     grid.check_cells(cells, checked, max(i for i, cell in enumerate(header) if cell) + 1)
     for name, column in zip(names, columns, strict=True):
-        signed = cells.percent[column]
+        bare = bare_among_percents(cells.values[column], cells.percent[column])
         for faulty, explain in (
             (cells.unreadable[column] | np.isinf(cells.values[column]), cells.not_a_number),
             (cells.undecided[column], cells.two_readings),
-            (
-                signed.any() & ~signed & (np.nan_to_num(cells.values[column]) != 0),
-                cells.lacks_percent_sign,
-            ),
+            (bare, cells.lacks_percent_sign),
         ):
             if faulty[checked].any():
                 raise DataError(explain(checked[faulty[checked].argmax()], column, name))
