@@ -110,6 +110,14 @@ def test_mistakes(panel, settings, message):
         regress(panel, **settings)
 
 
+def test_percent_settles_a_bare_number_among_percentages():
+    text = "a,y\n1,2%\n2,-1%\n7,10\n8,7%"
+    with pytest.raises(mm.DataError, match="set percent = true"):
+        regress(text, x="a")
+    outcome = regress(text, x="a", file={"path": "t.csv", "percent": True})
+    assert_allclose(outcome.table["estimate"], [-36 / 37, 45 / 37])
+
+
 def test_too_few_rows(panel):
     with pytest.raises(mm.DataError, match="more observations than coefficients"):
         regress(panel[:3])

@@ -50,7 +50,8 @@ def read_table(
     checked = np.setdiff1d(rows, totals)
     grid.check_cells(cells, checked, max(i for i, cell in enumerate(header) if cell) + 1)
     for name, column in zip(names, columns, strict=True):
-        bare = bare_among_percents(cells.values[column], cells.percent[column])
+        signed = cells.percent[column] & (not spec.percent)
+        bare = bare_among_percents(cells.values[column], signed)
         for faulty, explain in (
             (cells.unreadable[column] | np.isinf(cells.values[column]), cells.not_a_number),
             (cells.undecided[column], cells.two_readings),
