@@ -18,6 +18,10 @@ from marketmodel.errors import MarketModelError, OutputError
 from marketmodel.text import printable
 
 INTERRUPTED = 130
+_FILE_KEYS = (
+    *("sheet", "table", "encoding", "header-row", "date-column", "date-format", "date-order"),
+    *("id-column", "column", "name", "holds", "dated", "decimal"),
+)
 _EXIT_CODES = """exit codes:
   0  done
   1  nothing could be estimated, or the report could not be written
@@ -66,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
 
     inspect = command("inspect", "show how a file is read")
     inspect.add_argument("file")
-    for key in ("sheet", "column", "holds", "dated", "date-order", "decimal"):
+    for key in _FILE_KEYS:
         inspect.add_argument(
             f"--{key}", help=f"as {key.replace('-', '_')} in a config's file entry"
         )
@@ -120,11 +124,9 @@ def _init(path: Path) -> int:
 
 
 def _inspect(options: dict[str, str]) -> int:
-    from marketmodel import pipeline, terminal
+    from marketmodel.inspection import inspect
 
-    table, notes = pipeline.inspect(**options)
-    terminal.print_table([table.columns.tolist(), *table.to_numpy().tolist()], "<")
-    terminal.warn(notes)
+    inspect(**options)
     return 0
 
 

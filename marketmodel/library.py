@@ -10,10 +10,11 @@ import pandas as pd
 from marketmodel.analyses import any_table, market_model, regression, stability
 from marketmodel.arrays import Array
 from marketmodel.config import schema
+from marketmodel.config.fields import Errors, Frequency
 from marketmodel.config.load import validate
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.prepare import frames
-from marketmodel.records.prices import Conflict, Origin, Panel
+from marketmodel.records.prices import Clash, Origin, Panel
 from marketmodel.records.results import Method
 from marketmodel.records.returns import PER_YEAR
 from marketmodel.sources.pivot import pivot
@@ -54,7 +55,7 @@ class OlsFit:
 
 def log_returns(
     prices: Any,
-    frequency: schema.Frequency = "monthly",
+    frequency: Frequency = "monthly",
     *,
     adjusted: bool | None = None,
     dated: str = "label",
@@ -77,11 +78,11 @@ def log_returns(
     names = tuple(map(str, frame.columns))
     calendar, slots = np.unique(days, return_inverse=True)
     values = _values(frame)
-    conflicts: tuple[Conflict, ...] = ()
+    clashes: tuple[Clash, ...] = ()
     if not np.array_equal(calendar, days):
-        values, conflicts = pivot(names, calendar, np.arange(len(names))[:, None], slots, values)
+        values, clashes = pivot(names, calendar, np.arange(len(names))[:, None], slots, values)
     origins = (Origin("the prices given", "", adjusted, None, len(days)),) * len(names)
-    panel = Panel(names, calendar, values, origins, dated=data.files[0].dated, conflicts=conflicts)
+    panel = Panel(names, calendar, values, origins, dated=data.files[0].dated, clashes=clashes)
     index, returns = frames.period_returns(panel, data.frequency, data)
     if isinstance(prices, pd.Series):
         return pd.Series(returns[0], index, name=prices.name)
@@ -94,7 +95,7 @@ def fit(
     *,
     confidence: float = 0.95,
     min_observations: int = 12,
-    errors: schema.Errors = "classical",
+    errors: Errors = "classical",
 ) -> MarketFit:
     """Fit r_stock = alpha + beta · r_index + ε for each column of `stocks`, on its own periods."""
     given = {"confidence": confidence, "min_observations": min_observations, "errors": errors}
@@ -164,7 +165,7 @@ def ols(
     x: Any,
     intercept: bool = True,
     *,
-    errors: schema.Errors = "classical",
+    errors: Errors = "classical",
     confidence: float = 0.95,
 ) -> OlsFit:
     """Regress `y` on one or more columns `x`, over the rows where all have a value."""

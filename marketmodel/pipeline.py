@@ -12,19 +12,18 @@ import pandas as pd
 from marketmodel import worker
 from marketmodel.analyses import any_table
 from marketmodel.analyses.study import Study
-from marketmodel.config.load import load_job, load_regression, validate
-from marketmodel.config.schema import File, Job, day_range
+from marketmodel.config.fields import day_range
+from marketmodel.config.load import load_job, load_regression
+from marketmodel.config.schema import Job
 from marketmodel.errors import ConfigError
 from marketmodel.prepare import periods
-from marketmodel.prepare.overview import overview
 from marketmodel.prepare.sample import prepare
-from marketmodel.records.prices import Market
+from marketmodel.records.market import Market
 from marketmodel.records.results import RegressionResult, Result
 from marketmodel.report import assemble, provenance, publish
 from marketmodel.sources import downloads, files
 from marketmodel.sources.fetching import Fetcher
 from marketmodel.sources.gather import gather, respell
-from marketmodel.sources.reader.series import read_series
 from marketmodel.sources.reader.table import read_table
 from marketmodel.worker import Progress, no_progress
 
@@ -158,12 +157,6 @@ def regress(
     )
     exit_code = DISAGREEMENT if result.check.verdict[0] == "fail" else 0
     return Outcome(result.coefficients, folder, tuple(written), exit_code, tuple(notes), result)
-
-
-def inspect(file: Location, **settings: Any) -> tuple[pd.DataFrame, list[str]]:
-    """How a file is read, given the keys of its entry in `files`."""
-    spec = validate(File, {"path": os.fspath(file), **settings}, "The command line")
-    return overview(read_series(Path(file), spec)[0])
 
 
 def _folder(out: Location | None, name: str) -> Path:

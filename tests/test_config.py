@@ -23,7 +23,7 @@ def test_all_mistakes_are_reported_at_once():
         '- data.frequncy is not a known key. Did you mean "frequency"?',
         "- model.confidence = 95 should be a fraction: write 0.95 for 95%.",
         "- model.min_observations = true should be a whole number, without quotes.",
-        "- valuation.risk_free = 4 should be a fraction: write 0.04 for 4%.",
+        '- valuation.risk_free = 4 can be read two ways: write "4%", or "400%" for a fraction.',
         '- data.start "2020-05" is after end = "2019-01"; swap them.',
     ]
 
@@ -41,7 +41,7 @@ def test_all_mistakes_are_reported_at_once():
         (BASE + 'files = [{ path = "a", percent = true }]', "needs holds"),
         (BASE + 'splits = { A = { "2020-01-02" = 0 } }', "greater than 0"),
         (BASE.replace("^GSPC", "Mkt-RF"), "risk_free is missing.*excess"),
-        (BASE + "[model]\nrisk_free = 4", "write 0.04"),
+        (BASE + "[model]\nrisk_free = 0.5", 'write "0.5%", or "50%"'),
         (BASE + '[model]\nrisk_free = { series = "^IRX" }', "needs quote"),
         (BASE + "[valuation]\nrisk_free = 0.04", "equity_premium is missing"),
         (BASE + "[valuation.companies]\nA = { debt_to_equity = 0.4, tax_rate = 21 }", "write 0.21"),

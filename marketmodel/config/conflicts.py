@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from marketmodel.config.schema import Job, RegressionJob, day_range
+from marketmodel.config.fields import day_range
+from marketmodel.config.schema import Job, RegressionJob
 
 Conflict = tuple[str, str]
 _WEIGHT_SLACK = 0.001  # Allows three thirds typed as 0.333.

@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from marketmodel.config import conflicts, schema
+from marketmodel.config.fields import Settings
+from marketmodel.config.files import File
 from marketmodel.errors import ConfigError
 from marketmodel.text import encoding_of, quoted, suggestion
 
-Settings = TypeVar("Settings", bound=schema.Section)
+Valid = TypeVar("Valid", bound=Settings)
 MAX_BYTES = 20_000_000
 _TABLE_KEYS = {
-    "files": schema.File,
-    "file": schema.File,
+    "files": File,
+    "file": File,
     "risk_free": schema.RiskFree,
     "companies": schema.Company,
     "target": schema.Company,
@@ -86,11 +88,11 @@ def _hint(line: str) -> str:
 
 
 def validate(
-    kind: type[Settings],
+    kind: type[Valid],
     raw: dict[str, Any],
     where: str,
-    find_conflicts: Callable[[Settings], Iterator[conflicts.Conflict]] = lambda _: iter(()),
-) -> Settings:
+    find_conflicts: Callable[[Valid], Iterator[conflicts.Conflict]] = lambda _: iter(()),
+) -> Valid:
     mistakes: list[str] = []
     broken: set[str] = set()
     try:
@@ -115,11 +117,11 @@ def validate(
     return settings
 
 
-def _sections(kind: type[schema.Section]) -> dict[str, Any]:
+def _sections(kind: type[Settings]) -> dict[str, Any]:
     return {k: f.default_factory for k, f in kind.model_fields.items() if f.default_factory}
 
 
-def _describe(kind: type[schema.Section], error: Mapping[str, Any]) -> str:
+def _describe(kind: type[Settings], error: Mapping[str, Any]) -> str:
     steps = [step for step in error["loc"] if step != "[key]"]
     place = "".join(f"[{s + 1}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")
     if error["type"] == "missing":
@@ -132,7 +134,7 @@ def _describe(kind: type[schema.Section], error: Mapping[str, Any]) -> str:
     return f"{place} = {shown[:80]} {_WORDING.get(error['type'], rule)}."
 
 
-def _nearest_key(kind: type[schema.Section], steps: list[Any]) -> str:
+def _nearest_key(kind: type[Settings], steps: list[Any]) -> str:
     sections, key = _sections(kind), steps[-1]
     table = kind if len(steps) == 1 else sections[steps[0]]
     if len(steps) > 2:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import Corrections, Frequency
+from marketmodel.config.fields import Frequency
+from marketmodel.config.schema import Corrections
 from marketmodel.errors import DataError
 from marketmodel.prepare import periods as calendar
 from marketmodel.prepare import tracks, views

@@ -16,7 +16,7 @@ def overview(panels: Sequence[Panel]) -> tuple[pd.DataFrame, list[str]]:
     rows, notes, none = [], [], Corrections()
     for panel in panels:
         names = set(panel.names)
-        notes += [*panel.notes, *tracks.conflicts(panel, names, none).values()]
+        notes += [*panel.notes, *tracks.clashes(panel, names, none).values()]
         for track in tracks.split_by_spacing(panel, names, none):
             if track.is_prices:
                 notes += tracks.returns_in_disguise(track).values()

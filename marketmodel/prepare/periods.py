@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import Data, Frequency, day_range
+from marketmodel.config.fields import Frequency, day_range
+from marketmodel.config.schema import Data
 from marketmodel.errors import ConfigError
 from marketmodel.records.returns import Periods
 

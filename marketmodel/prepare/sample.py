@@ -8,12 +8,14 @@ import numpy as np
 
 from marketmodel.arrays import Array
 from marketmodel.config.conflicts import is_excess_index
-from marketmodel.config.schema import Frequency, Job
+from marketmodel.config.fields import Frequency
+from marketmodel.config.schema import Job
 from marketmodel.errors import DataError
 from marketmodel.prepare import periods as calendar
 from marketmodel.prepare import quality, rates, tracks, views
 from marketmodel.prepare.views import Series, View
-from marketmodel.records.prices import Market, Origin
+from marketmodel.records.market import Market
+from marketmodel.records.prices import Origin
 from marketmodel.records.returns import Gap, History, Periods, Sample
 
 _FLAT = 1e-5  # No market's returns stay within a thousandth of a percent of each other.
@@ -51,7 +53,7 @@ class _Preparation:
         self.rate_track = None
         if name := roles.risk_free:
             (self.rate_track,) = tracks.split_by_spacing(self.homes[name], [name], job.data)
-            for message in tracks.conflicts(self.homes[name], [name], job.data).values():
+            for message in tracks.clashes(self.homes[name], [name], job.data).values():
                 raise DataError(message)
 
     def _require_essentials(self, failures: dict[str, str]) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import Corrections, Holds, day_range
+from marketmodel.config.fields import Holds, day_range
+from marketmodel.config.schema import Corrections
 from marketmodel.errors import DataError
 from marketmodel.prepare.periods import DAY, period_end, period_start
 from marketmodel.records.prices import Origin, Panel
@@ -127,7 +128,7 @@ def split_by_spacing(
         yield _dated_by_month(track, panel.dated) if spacing == "monthly" else track
 
 
-def _dated_by_month(track: Track, dated: str) -> Track:
+def _dated_by_month(track: Track, dated: str | None) -> Track:
     """Move monthly rows at the start of a month to the month's end that they stand for."""
     present = ~np.isnan(track.values).all(axis=0)
     written = track.written[present]
@@ -196,11 +197,11 @@ def returns_in_disguise(track: Track) -> dict[str, str]:
     }
 
 
-def conflicts(panel: Panel, wanted: Collection[str], corrections: Corrections) -> dict[str, str]:
+def clashes(panel: Panel, wanted: Collection[str], corrections: Corrections) -> dict[str, str]:
     return {
         name: f"{name} has two values for {day}: {one:g} and {other:g}. Delete one row, or leave "
         f"both out with {setting('ignore', name, day_list(day))}"
-        for name, day, one, other in panel.conflicts[::-1]
+        for name, day, one, other in panel.clashes[::-1]
         if name in wanted and not day.startswith(corrections.ignore.get(name, ()))
     }
 

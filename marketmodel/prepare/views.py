@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import Corrections, Frequency
+from marketmodel.config.fields import Frequency
+from marketmodel.config.schema import Corrections
 from marketmodel.prepare import periods as calendar
 from marketmodel.prepare import quality, sampling, tracks
 from marketmodel.prepare.quality import Fault
@@ -51,7 +52,7 @@ class Series:
                     track = tracks.as_log_returns(track, panel.holds, index)
                     self._moves.append(None)
                 self.tracks.append(track)
-            self.failures |= tracks.conflicts(panel, self.rows, corrections)
+            self.failures |= tracks.clashes(panel, self.rows, corrections)
 
     def alone(self, name: str) -> Track:
         """One series' own track."""

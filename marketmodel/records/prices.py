@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import Holds
+from marketmodel.config.fields import Holds
+from marketmodel.records.facts import Fact
 
 
 class Origin(NamedTuple):
@@ -19,9 +19,19 @@ class Origin(NamedTuple):
     percent: bool = False
     """The values are written in percent."""
     pays_dividends: bool = False
+    is_stock: bool = True
+    """False for what is fitted only if the config names it, such as CRSP's index columns."""
+    aliases: tuple[str, ...] = ()
+    """Other names that a config may use, such as a permanent id."""
+    seams: tuple[str, ...] = ()
+    """The first date of each file that was joined on without an overlap."""
+    repairs: tuple[Fact, ...] = ()
+    """What the source put right, which the report states."""
+    doubts: tuple[Fact, ...] = ()
+    """What the source could not settle, which flags the stock."""
 
 
-class Conflict(NamedTuple):
+class Clash(NamedTuple):
     """Two different values for one date."""
 
     series: str
@@ -39,38 +49,11 @@ class Panel:
     values: Array  # (m, n), NaN where there is none
     origins: tuple[Origin, ...]
     holds: Holds = "prices"
-    dated: str = "label"
-    conflicts: tuple[Conflict, ...] = ()
+    dated: str | None = None
+    clashes: tuple[Clash, ...] = ()
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """Series with a cell that is not a number. Using one is an error."""
     notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The config's names, spelt as the data spell them."""
-
-    index: str
-    stocks: tuple[str, ...]
-    named: bool
-    """The config listed the stocks, so a thin one fails instead of being skipped."""
-    factors: tuple[str, ...] = ()
-    risk_free: str | None = None
-    exchange_rates: Mapping[str, str] = field(default_factory=dict)
-    """For each stock in another currency than the index, the series that converts it."""
-
-    @cached_property
-    def row_of(self) -> dict[str, int]:
-        """Each stock's row in the arrays."""
-        return {name: row for row, name in enumerate(self.stocks)}
-
-
-@dataclass(frozen=True)
-class Market:
-    panels: tuple[Panel, ...]
-    roles: Roles
-    unavailable: Mapping[str, str]
-    """Why each name that no panel holds could not be had."""
 
 
 @dataclass(frozen=True)

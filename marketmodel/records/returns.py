@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import Frequency, ReturnKind
-from marketmodel.records.prices import Origin, Roles
+from marketmodel.config.fields import Frequency, ReturnKind
+from marketmodel.records.market import Roles
+from marketmodel.records.prices import Origin
 
 PER_YEAR: dict[str, int] = {"monthly": 12, "weekly": 52, "daily": 252}
 UNIT: dict[str, str] = {"monthly": "month", "weekly": "week", "daily": "day"}

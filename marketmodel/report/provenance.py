@@ -11,7 +11,8 @@ from typing import Any
 import tomli_w
 
 from marketmodel import __version__
-from marketmodel.config.schema import File, Section
+from marketmodel.config.fields import Settings
+from marketmodel.config.files import File
 
 DOWNLOADS = "downloads.json"
 _LIBRARIES = ("numpy", "pandas", "scipy", "statsmodels", "matplotlib", "yfinance")
@@ -31,7 +32,7 @@ def seen_from(folder: Path, files: Sequence[File]) -> tuple[File, ...]:
     return tuple(file.model_copy(update={"path": relative(Path(file.path))}) for file in files)
 
 
-def replay_config(config: Section, verb: str) -> bytes:
+def replay_config(config: Settings, verb: str) -> bytes:
     """Every setting is spelt out, so that a later release's defaults cannot change the result."""
 
     def pruned(table: dict[str, Any]) -> dict[str, Any]:
@@ -44,7 +45,7 @@ def replay_config(config: Section, verb: str) -> bytes:
     ).encode()
 
 
-def run_record(config: Section, inputs: dict[str, str]) -> dict[str, Any]:
+def run_record(config: Settings, inputs: dict[str, str]) -> dict[str, Any]:
     return {
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {

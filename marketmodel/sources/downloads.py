@@ -61,7 +61,7 @@ class Download:
 
     def panel(self, name: str) -> Panel:
         calendar, slots = np.unique(self.dates, return_inverse=True)
-        values, conflicts = pivot([name], calendar, np.zeros(1, int), slots, self.prices)
+        values, clashes = pivot([name], calendar, np.zeros(1, int), slots, self.prices)
         origin = Origin(
             f"Yahoo Finance ({self.symbol})",
             "Adj Close" if self.adjusted else "Close",
@@ -70,7 +70,7 @@ class Download:
             len(self.dates),
             pays_dividends=self.pays_dividends,
         )
-        return Panel((name,), calendar, values, (origin,), conflicts=conflicts)
+        return Panel((name,), calendar, values, (origin,), clashes=clashes)
 
 
 class Saved(NamedTuple):

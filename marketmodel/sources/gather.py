@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from marketmodel.config.schema import Job, Section
+from marketmodel.config.fields import Settings
+from marketmodel.config.schema import Job
 from marketmodel.errors import ConfigError, DataError
-from marketmodel.records.prices import Market, Panel, Roles
+from marketmodel.records.market import Market, Roles
+from marketmodel.records.prices import Panel
 from marketmodel.sources.fetching import Fetcher
-from marketmodel.sources.files import join_namesakes
+from marketmodel.sources.joining import join_namesakes
 from marketmodel.text import folded, listing, suggestion
 
 # Pence, cents and agorot. A constant factor leaves returns as they are.
@@ -108,7 +110,7 @@ def respell(job: Job, market: Market) -> Job:
     # --stocks may narrow a config, so an entry that Yahoo was not asked about is no mistake.
     lenient = job.data.origin == "yahoo"
     mistakes: list[str] = []
-    sections: dict[str, Section] = {}
+    sections: dict[str, Settings] = {}
     for section, key, spell in (
         ("data", "splits", every),
         ("data", "ignore", every),

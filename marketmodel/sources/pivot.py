@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.records.prices import Conflict
+from marketmodel.records.prices import Clash
 
 _SAME = 1e-12  # Two programs may round one decimal number differently in its last bit.
 
 
 def pivot(
     names: Sequence[str], calendar: Array, series: Array, slots: Array, values: Array
-) -> tuple[Array, tuple[Conflict, ...]]:
+) -> tuple[Array, tuple[Clash, ...]]:
     """Place each value at its series and its slot in `calendar`. The three arrays broadcast."""
     cells, values = np.broadcast_arrays(series * len(calendar) + slots, values)
     cells, values = cells.ravel(), values.ravel()
@@ -22,8 +22,8 @@ def pivot(
     table[cells] = values
     differing = np.flatnonzero(table[cells] != values)
     kept = table[cells[differing]]
-    conflicts = tuple(
-        Conflict(
+    clashes = tuple(
+        Clash(
             names[cells[i] // len(calendar)],
             str(calendar[cells[i] % len(calendar)]),
             float(values[i]),
@@ -31,4 +31,4 @@ def pivot(
         )
         for i in differing[~np.isclose(kept, values[differing], rtol=_SAME, atol=0)]
     )
-    return table.reshape(len(names), len(calendar)), conflicts
+    return table.reshape(len(names), len(calendar)), clashes

@@ -10,7 +10,7 @@ from babel.dates import format_date
 from numpy.testing import assert_allclose
 
 import marketmodel as mm
-from marketmodel.config.schema import File
+from marketmodel.config.files import File
 from marketmodel.sources.reader import grid, opening, typed
 from marketmodel.sources.reader.series import read_series
 from tests.helpers import make_prices

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from marketmodel.config.schema import File
+from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.sources.reader import vocabulary
 from marketmodel.sources.reader.cells import column_letter

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
-from marketmodel.config.schema import File
+from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.sources.reader import typed
 from marketmodel.sources.reader.delimited import Delimited

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import File
+from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
-from marketmodel.records.prices import Conflict, Origin, Panel
+from marketmodel.records.prices import Clash, Origin, Panel
 from marketmodel.sources.pivot import pivot
 from marketmodel.sources.reader import choice, layout, vocabulary
 from marketmodel.sources.reader.cells import Cells, bare_among_percents, column_letter, read_cells
@@ -116,7 +116,7 @@ class _Table:
             values[np.isin(values, _FRENCH_MISSING)] = np.nan
         names, series = self._names(columns, dated)
         check_size(self.grid.source, len(dated.calendar), len(names))
-        table, conflicts = _arrange(names, series, dated, values)
+        table, clashes = _arrange(names, series, dated, values)
 
         counts = np.bincount(series.ravel(), minlength=len(names))
         if self.shape.ticker_column is None:
@@ -139,7 +139,7 @@ class _Table:
             origins,
             self.spec.holds,
             self.spec.dated,
-            conflicts,
+            clashes,
             unreadable,
             (*notes, *dated.notes),
         )
@@ -236,7 +236,7 @@ def _merge_spellings(names: Array, series: Array, slots: Array) -> tuple[Array, 
 
 def _arrange(
     names: list[str], series: Array, dated: DatedRows, values: Array
-) -> tuple[Array, tuple[Conflict, ...]]:
+) -> tuple[Array, tuple[Clash, ...]]:
     if values.shape == (len(names), len(dated.calendar)) and len(series) == len(names):
         in_order = (np.diff(dated.slots) > 0).all()
         return values if in_order else values.take(np.argsort(dated.slots), axis=1), ()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.arrays import Array
-from marketmodel.config.schema import File
+from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Table
 from marketmodel.sources.reader.cells import Cells, bare_among_percents, read_cells
