@@ -12,8 +12,8 @@ from marketmodel.arrays import Array, Columns
 from marketmodel.config.conflicts import PANEL_ERRORS
 from marketmodel.config.schema import Regression, RegressionJob
 from marketmodel.errors import DataError
-from marketmodel.records.prices import Table
 from marketmodel.records.results import Likelihood, Method, RegressionResult
+from marketmodel.records.table import Table
 from marketmodel.stats import inference, likelihood
 from marketmodel.text import counted
 from marketmodel.worker import Progress

@@ -54,13 +54,3 @@ class Panel:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """Series with a cell that is not a number. Using one is an error."""
     notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Table:
-    """Columns of numbers for `regress`."""
-
-    source: str
-    row_numbers: Array  # (n,)
-    values: Array  # (columns, n)
-    entities: Array | None  # (n,) text; empty where the cell is

@@ -41,6 +41,12 @@ class Cells:
             "a number. Correct it or empty the cell; if the decimal mark is at fault, set decimal."
         )
 
+    def overflows(self, row: int, column: int, heading: str) -> str:
+        return (
+            f"{self.place(row, column, heading)}: the row has more cells than the header. "
+            "A number with the separator in it must be in quotes."
+        )
+
     def lacks_percent_sign(self, row: int, column: int, heading: str) -> str:
         return (
             f'{self.place(row, column, heading)}: "{self.text(row, column)}" has no % sign, as '

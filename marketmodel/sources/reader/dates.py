@@ -67,6 +67,25 @@ def parse(texts: Sequence[str], order: str | None) -> Dates:
     return Dates(days)
 
 
+def parse_scattered(texts: Sequence[str], order: str | None) -> tuple[Array, dict[int, str]]:
+    """Dates whose order and spacing say nothing, and what is wrong with each that is not read."""
+    every = [dict(zip(ORDERS, readings(text), strict=True)) for text in texts]
+    counts = {name: sum(bool(ways[name]) for ways in every) for name in ORDERS}
+    orders = [order] if order else [n for n in ORDERS if counts[n] == max(counts.values())]
+    days, faults = np.full(len(texts), "NaT", "datetime64[D]"), {}
+    for at, (text, ways) in enumerate(zip(texts, every, strict=True)):
+        options = {ways[name]: name for name in orders[::-1] if ways[name]}
+        digits = re.findall(r"\d+", _TIME.sub("", text))
+        if len(options) > 1:
+            choices = (f'date_order = "{name}" for {day}' for day, name in options.items())
+            faults[at] = f'"{text}" can be read two ways. Set {" or ".join(choices)}'
+        elif options and any(len(d) in (5, 8) or int(d) == next(iter(options)).day for d in digits):  # type: ignore[union-attr]
+            days[at] = next(iter(options))
+        elif text:
+            faults[at] = f'cannot read "{text[:60]}" as a date. Write it like 2020-01-31'
+    return days, faults
+
+
 def _plausible(options: dict[str, Array]) -> dict[str, Array]:
     """The distinct readings that explain most cells, then keep row order, then space evenly."""
     most = max(np.count_nonzero(days) for days in options.values())
