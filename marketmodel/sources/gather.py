@@ -8,12 +8,11 @@ from marketmodel.config.schema import Job
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.market import Market, Roles
 from marketmodel.records.prices import Panel
+from marketmodel.sources.currencies import currency_pairs
 from marketmodel.sources.fetching import Fetcher
 from marketmodel.sources.joining import join_namesakes
 from marketmodel.text import folded, listing, suggestion
 
-# Pence, cents and agorot. A constant factor leaves returns as they are.
-_MINOR_UNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILA": "ILS"}
 _SUGGESTIONS = 20  # Each costs a pass over all the names.
 
 
@@ -73,7 +72,7 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
     currencies = {n: o.currency for p in panels for n, o in zip(p.names, p.origins, strict=True)}
     if fetcher:
         currencies |= {name: download.currency for name, download in fetcher.downloads.items()}
-    pairs = _currency_pairs(stocks, index, currencies) if job.data.convert_currency else {}
+    pairs = currency_pairs(stocks, index, currencies) if job.data.convert_currency else {}
     pairs = {stock: spell(pair) for stock, pair in pairs.items()}
     obtain(dict.fromkeys(pairs.values()))
     for stock, pair in pairs.items():
@@ -88,19 +87,6 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
     converted = {stock: pair for stock, pair in pairs.items() if stock not in unavailable}
     roles = Roles(index, stocks, bool(job.data.stocks), factors, risk_free, converted)
     return Market(tuple(panels), roles, unavailable)
-
-
-def _currency_pairs(
-    stocks: Sequence[str], index: str, currencies: dict[str, str | None]
-) -> dict[str, str]:
-    """Yahoo's symbol for the price of each foreign stock's currency in the index's."""
-
-    def major(name: str) -> str:
-        code = currencies.get(name) or ""
-        return _MINOR_UNITS.get(code, code.upper())
-
-    home = major(index)
-    return {s: f"{major(s)}{home}=X" for s in stocks if home and major(s) not in ("", home)}
 
 
 def respell(job: Job, market: Market) -> Job:
