@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from marketmodel.stats.forecast import forecast
+
+
+def market(days=1400, seed=0):
+    random = np.random.default_rng(seed)
+    return random, random.standard_t(5, days) * 0.008
+
+
+def by_the_manual(y, x):
+    y, x = y[-1260:], x[-1260:]
+    top = bottom = own = index = n = 0
+    for day, (stock, move) in enumerate(zip(y, x, strict=True)):
+        if np.isnan(stock):
+            continue
+        recent = np.average(x[: day + 1] ** 2, weights=0.5 ** (np.arange(day, -1, -1) / 3))
+        fading = (1 + (len(x) - 1 - day) / 90) ** -1.5
+        weight = fading / (recent + 0.3 * np.mean(x**2))
+        top += weight * move * sorted([-2 * move, stock, 4 * move])[1]
+        bottom += weight * move**2
+        own, index, n = own + fading * abs(stock), index + fading * abs(move), n + 1
+    b, v = top / bottom, own / index
+    noise = 1 - (b / v) ** 2
+    scale = (0.068 + 0.091 * v * noise**0.5) * (1 + 30 / n) ** 0.5
+    return b + 0.16 * noise * (0.45 * v - b), scale * stats.t.ppf(0.975, 7)
+
+
+def test_it_is_the_manuals_formula():
+    random, x = market()
+    y = np.array([[0.6], [1.0], [1.7]]) * x + random.normal(0, 0.015, (3, len(x)))
+    y[1, :900] = y[2, ::7] = np.nan
+    found = forecast(y, x)
+    expected = np.array([by_the_manual(row, x) for row in y]).T
+    np.testing.assert_allclose([found.beta, found.margin(0.95)], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("gearing", [1, 0.2, 3, -1, -3, 5])
+def test_a_fund_that_tracks_the_index_is_forecast_at_its_gearing(gearing):
+    random, x = market()
+    y = gearing * x + random.normal(0, 0.0003, (1, len(x)))
+    assert forecast(y, x).beta[0] == pytest.approx(gearing, abs=0.02)
+
+
+def test_a_quiet_asset_unrelated_to_the_index_is_not_pulled_towards_one():
+    random, x = market()
+    assert abs(forecast(random.normal(0, 0.002, (50, len(x))), x).beta.mean()) < 0.04
+
+
+def test_one_wild_day_does_not_decide_the_forecast():
+    random, x = market()
+    y = x + random.normal(0, 0.01, (1, len(x)))
+    before = forecast(y, x).beta[0]
+    x[-10], y[0, -10] = -0.2, 0.1
+    assert np.polyfit(x[-252:], y[0, -252:], 1)[0] < 0
+    assert forecast(y, x).beta[0] == pytest.approx(before, abs=0.15)
+
+
+def test_it_needs_sixty_returns_in_the_last_year():
+    _, x = market()
+    y = np.tile(x, (4, 1))
+    y[0, :-60] = y[1, :-59] = y[2, -200:] = y[3] = np.nan
+    assert np.isnan(forecast(y, x).beta).tolist() == [False, True, True, True]
+
+
+@pytest.mark.parametrize("x", [np.zeros(300), np.full(300, np.nan), np.zeros(0)])
+def test_an_index_that_never_moves_gives_no_forecast(x):
+    assert np.isnan(forecast(np.full((2, len(x)), 0.01), x).beta).all()
+
+
+def test_days_without_the_index_do_not_count():
+    random, x = market()
+    y = x + random.normal(0, 0.01, (1, len(x)))
+    x[::5] = np.nan
+    before = forecast(y, x)
+    y[:, ::5] = 0.5
+    assert forecast(y, x).beta[0] == before.beta[0] == pytest.approx(1, abs=0.2)
