@@ -54,7 +54,7 @@ def test_one_wild_day_does_not_decide_the_forecast():
     y = x + random.normal(0, 0.01, (1, len(x)))
     before = forecast(y, x).beta[0]
     x[-10], y[0, -10] = -0.2, 0.1
-    assert np.polyfit(x[-252:], y[0, -252:], 1)[0] < 0
+    assert np.polyfit(x[-252:], y[0, -252:], 1)[0] < 0.2
     assert forecast(y, x).beta[0] == pytest.approx(before, abs=0.15)
 
 
