@@ -41,6 +41,8 @@ def _portable(word: str, paired: bool) -> str | None:
         return f'"{word}"'
     # Quoted and bare stretches must take turns, bare first: PowerShell ends a word at the quote
     # that closes its opening one, and reads two quotes in a row as a quote.
+    if not re.match(r"[\w/]|\./|--", word):  # PowerShell takes other openings for operators.
+        return None
     written = ""
     for piece in _AFTER_SIGIL.split(word):
         if not (bare := _BARE.match(piece)):
