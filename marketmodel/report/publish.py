@@ -1,13 +1,19 @@
 """Put a report's files in place, all or none, and touch no file that an earlier run did not write.
 
 run.json lists each file of a report with its hash. That list is what a later run may replace.
+A run writes to a draft folder, moves the old files into it and the new ones out of it. If it is
+killed, the run.json files in its draft tell the next run which files in the folder are a report's.
 """
 
 import hashlib
 import itertools
-import tempfile
+import re
+import secrets
+import shutil
+import stat
+from collections import defaultdict
 from collections.abc import Collection, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +24,7 @@ from marketmodel.errors import OutputError
 from marketmodel.report.datafiles import json_bytes
 
 RECORD = "run.json"
+_DRAFT, _OLD = ".draft-marketmodel-", "old-"
 
 
 def digest(data: bytes) -> str:
@@ -32,12 +39,15 @@ def publish(
     files = {**files, RECORD: json_bytes({**record, "outputs": hashes})}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _turn(folder), tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
-            draft = Path(scratch)
-            for name, data in files.items():
-                (draft / name).write_bytes(data)
-            moves, notes = _make_room(folder, draft, files, {path.resolve() for path in inputs})
-            _move_all(moves + [(draft / name, folder / name) for name in files])
+        with _turn(folder):
+            abandoned = [path for path in folder.glob(".draft-*") if _is_draft(path, files)]
+            # Not from tempfile: on Windows its private permissions would follow the files out.
+            draft = folder / f"{_DRAFT}{secrets.token_hex(4)}"
+            owned, kept = _owned(folder, abandoned), {path.resolve() for path in inputs}
+            moves, notes = _make_room(folder, draft, files, owned, kept)
+            _swap(draft, files, moves + [(draft / name, folder / name) for name in files])
+            for path in (*abandoned, draft):
+                _discard(path)
     except OSError as error:
         place = Path(error.filename or folder)
         if isinstance(error, PermissionError) and place.parent == folder and place.is_file():
@@ -53,24 +63,60 @@ def _turn(folder: Path) -> AbstractContextManager[None]:
     return locks.turn(locks.cache_folder() / "locks" / digest(bytes(folder.resolve()))[:2])
 
 
-def _owned(folder: Path) -> dict[str, str | None]:
+def _listed(record: Path) -> dict[str, str]:
+    """The hash of each file of the report that a run.json describes, its own included."""
     try:
-        record = orjson.loads((folder / RECORD).read_bytes())
-        if "marketmodel" in record["versions"]:
-            return {
-                **{k: v for k, v in record["outputs"].items() if Path(k).name == k},
-                RECORD: None,
-            }
+        data = record.read_bytes()
+        found = orjson.loads(data)
+        if "marketmodel" in found["versions"]:
+            outputs = {k: str(v) for k, v in found["outputs"].items() if Path(k).name == k}
+            return {**outputs, RECORD: digest(data)}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         pass
     return {}
 
 
+def _is_draft(path: Path, files: Collection[str]) -> bool:
+    if path.is_symlink() or not path.is_dir():
+        return False
+    if re.fullmatch(re.escape(_DRAFT) + "[0-9a-f]{8}", path.name):
+        return True
+    # Earlier versions left tempfile's names, which a person could choose too.
+    with suppress(OSError):
+        names = [entry.name for entry in path.iterdir()]
+        known = {*files, *_listed(path / RECORD), *_listed(path / f"{_OLD}{RECORD}")}
+        private = stat.S_IMODE(path.stat().st_mode) == stat.S_IRWXU
+        return (
+            re.fullmatch(r"\.draft-[a-z0-9_]{8}", path.name) is not None
+            and (private or any(name.startswith(_OLD) for name in names))
+            and all(name.removeprefix(_OLD) in known for name in names)
+        )
+    return False
+
+
+def _owned(folder: Path, drafts: Collection[Path]) -> dict[str, set[str]]:
+    """The files that runs have put in the folder, each with the hashes that it may have."""
+    claims = list(_listed(folder / RECORD).items())
+    for draft, prefix in itertools.product(drafts, ("", _OLD)):
+        # What the draft lists and does not hold has been moved out of it, or not yet into it.
+        listed = _listed(draft / f"{prefix}{RECORD}").items()
+        claims += [claim for claim in listed if not (draft / f"{prefix}{claim[0]}").exists()]
+    owned = defaultdict(set)
+    for name, hashed in claims:
+        owned[name].add(hashed)
+    return owned
+
+
 def _make_room(
-    folder: Path, draft: Path, files: Mapping[str, bytes], inputs: set[Path]
+    folder: Path,
+    draft: Path,
+    files: Collection[str],
+    owned: Mapping[str, set[str]],
+    inputs: set[Path],
 ) -> tuple[list[tuple[Path, Path]], list[str]]:
-    owned, moves, notes = _owned(folder), [], []
-    for name in dict.fromkeys([*files, *owned]):
+    moves, notes = [], []
+    # The record goes first and comes last, so a folder that has one is a whole report.
+    for name in dict.fromkeys([RECORD, *files, *owned]):
         path = folder / name
         if not (path.exists() or path.is_symlink()):
             continue
@@ -85,8 +131,8 @@ def _make_room(
         for lock in (f"~${name}", f".~lock.{name}#"):
             if (folder / lock).exists():
                 raise OutputError(f"{_in_use(path)} If it is closed, delete {lock} beside it.")
-        if owned[name] in (None, digest(path.read_bytes())):
-            moves.append((path, draft / f"old-{name}"))
+        if digest(path.read_bytes()) in owned[name]:
+            moves.append((path, draft / f"{_OLD}{name}"))
             continue
         spares = (path.with_stem(f"{path.stem}-edited-{n}") for n in itertools.count(1))
         spare = next(spare for spare in spares if not (spare.exists() or spare.is_symlink()))
@@ -99,14 +145,25 @@ def _in_use(path: Path) -> str:
     return f"{path} is open in another program, or locked. Close it and run again."
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
+def _swap(draft: Path, files: Mapping[str, bytes], moves: list[tuple[Path, Path]]) -> None:
     begun = []
     try:
+        draft.mkdir()
+        for name, data in files.items():
+            (draft / name).write_bytes(data)
         for source, target in moves:
             begun.append((source, target))
             source.replace(target)
-    except BaseException:  # Ctrl-C too.
+    except BaseException:  # Ctrl-C too. If the undoing fails, the draft stays for the next run.
         for source, target in reversed(begun):
             if not source.exists():
                 target.replace(source)
+        _discard(draft)
         raise
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):  # The next run tries again.
+        for prefix in ("", _OLD):  # First, or they would claim each file that is deleted.
+            (draft / f"{prefix}{RECORD}").unlink(missing_ok=True)
+        shutil.rmtree(draft)
