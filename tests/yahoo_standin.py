@@ -7,10 +7,31 @@ from collections import defaultdict
 from urllib.parse import urlsplit
 
 import curl_cffi.requests
+import numpy as np
 import pandas as pd
 import requests
 
 NOT_FOUND = {"chart": {"result": None, "error": {"code": "Not Found", "description": "No data"}}}
+
+
+def _stamps(days, zone):
+    opens = pd.DatetimeIndex(days) + pd.Timedelta(hours=9, minutes=30)
+    return opens.tz_localize(zone).as_unit("s").asi8
+
+
+def paying(true, share=0.02, applied=1.0, listed=1.0, every=63):
+    """The arguments of `list` for a stock with this total return and regular payouts.
+
+    Yahoo adjusts for `applied` times each payout, and lists `listed` times it.
+    """
+    shares = pd.Series(np.where(np.arange(len(true)) % every == 30, share, 0.0), true.index)
+
+    def factors(shares):
+        return (1 - shares)[::-1].cumprod()[::-1].shift(-1, fill_value=1.0)
+
+    closes = true / factors(shares)
+    dividends = (shares * listed * closes.shift())[shares > 0]
+    return {"prices": closes * factors(shares * applied), "closes": closes, "dividends": dividends}
 
 
 class StandIn:
@@ -26,10 +47,21 @@ class StandIn:
         self._lock = threading.Lock()
 
     def list(self, symbol, prices, zone="America/New_York", currency="USD", **extras):
-        opens = (prices.index + pd.Timedelta(hours=9, minutes=30)).tz_localize(zone)
-        stamps = opens.as_unit("s").asi8
+        """`prices` are the adjusted closes. The extras may be:
+
+        closes, opens, volumes   series like `prices`
+        dividends, gains, splits amounts or ratios by date; dividends=True is 0.1 a quarter
+        adjclose=False           leave the adjusted closes out
+        stale=False              serve a currency pair as given, not a day late as Yahoo does
+        """
+        if symbol.endswith("=X") and extras.get("stale", True):
+            days = prices.index.append(prices.index[-1:] + pd.offsets.BDay())
+            prices = pd.Series([prices.iloc[0], *prices], days)
         self.listings[symbol] = {"zone": zone, "currency": currency, **extras}
-        self.listings[symbol] |= {"prices": prices.to_numpy(), "stamps": stamps}
+        self.listings[symbol] |= {
+            "prices": prices.to_numpy(),
+            "stamps": _stamps(prices.index, zone),
+        }
 
     def install(self, patch):
         """`patch` sets an attribute, as `setattr` does."""
@@ -86,22 +118,36 @@ class StandIn:
         )
 
         def column(values):
-            return [None if value != value else value for value in values[inside].tolist()]
+            return [
+                None if value != value else value for value in np.asarray(values)[inside].tolist()
+            ]
 
-        closes = column(listing["prices"] * listing.get("unadjusted_by", 1))
-        bars = dict.fromkeys(("open", "high", "low", "close"), closes) | {
-            "volume": [1] * len(closes)
+        def events(key, fields):
+            sizes = listing.get(key, {})
+            if sizes is True:
+                return {str(day): {"amount": 0.1, "date": day} for day in served[30::63]}
+            days = _stamps([*sizes.keys()], listing["zone"]).tolist()
+            return {
+                str(day): {"date": day, **fields(float(size))}
+                for day, (_, size) in zip(days, sizes.items(), strict=True)
+                if size and served and served[0] <= day <= served[-1]
+            }
+
+        served = stamps[inside].tolist()
+        closes = listing.get("closes", listing["prices"] * listing.get("unadjusted_by", 1))
+        bars = dict.fromkeys(("high", "low", "close"), column(closes)) | {
+            "open": column(listing.get("opens", closes)),
+            "volume": column(listing.get("volumes", np.ones(len(stamps), int))),
         }
         indicators = {"quote": [bars]}
         if listing.get("adjclose", True):
             indicators["adjclose"] = [{"adjclose": column(listing["prices"])}]
-        paid = stamps[inside][30::63].tolist() if listing.get("dividends") else []
         session = {"timezone": "UTC", "start": 0, "end": 0, "gmtoffset": 0}
         return {
             "meta": {
                 "symbol": symbol,
                 "currency": listing["currency"],
-                "instrumentType": "EQUITY",
+                "instrumentType": "MUTUALFUND" if "gains" in listing else "EQUITY",
                 "exchangeName": "X",
                 "exchangeTimezoneName": listing["zone"],
                 "regularMarketTime": int(stamps[-1]),
@@ -109,7 +155,11 @@ class StandIn:
                 "dataGranularity": listing.get("granularity", "1d"),
                 "validRanges": ["1d", "max"],
             },
-            "timestamp": stamps[inside].tolist(),
+            "timestamp": served,
             "indicators": indicators,
-            "events": {"dividends": {str(day): {"amount": 0.1, "date": day} for day in paid}},
+            "events": {
+                "dividends": events("dividends", lambda size: {"amount": size}),
+                "capitalGains": events("gains", lambda size: {"amount": size}),
+                "splits": events("splits", lambda size: {"numerator": size, "denominator": 1}),
+            },
         }

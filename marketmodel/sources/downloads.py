@@ -1,9 +1,8 @@
 """One symbol's download, and the two places it is kept: the cache and a report's saved inputs."""
 
 import gzip
-import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -17,10 +16,11 @@ import orjson
 from marketmodel import locks
 from marketmodel.arrays import Array
 from marketmodel.errors import DataError
+from marketmodel.records.facts import Fact
 from marketmodel.records.prices import Origin, Panel
 from marketmodel.sources.pivot import pivot
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError)
 
 
@@ -43,6 +43,14 @@ class Download:
     pays_dividends: bool
     dates: Array
     prices: Array
+    evidence: Mapping[str, Array] | None = None
+    """The reply's other columns, by yfinance's names. None if format version 1 saved the prices."""
+    repairs: tuple[Fact, ...] = ()
+    doubts: tuple[Fact, ...] = ()
+
+    def column(self, name: str) -> Array:
+        """Zeros for a column that was left out as empty or of no use."""
+        return (self.evidence or {}).get(name, np.zeros(len(self.dates)))
 
     def covers(self, span: Span) -> bool:
         return self.span.first <= span.first and self.span.last >= span.last
@@ -57,7 +65,9 @@ class Download:
             self.dates <= np.datetime64(span.last)
         )
         narrowed = Span(max(span.first, self.span.first), min(span.last, self.span.last))
-        return replace(self, span=narrowed, dates=self.dates[inside], prices=self.prices[inside])
+        evidence = self.evidence and {name: kept[inside] for name, kept in self.evidence.items()}
+        dates, prices = self.dates[inside], self.prices[inside]
+        return replace(self, span=narrowed, dates=dates, prices=prices, evidence=evidence)
 
     def panel(self, name: str) -> Panel:
         calendar, slots = np.unique(self.dates, return_inverse=True)
@@ -69,6 +79,8 @@ class Download:
             self.currency,
             len(self.dates),
             pays_dividends=self.pays_dividends,
+            repairs=tuple(replace(repair, series=name) for repair in self.repairs),
+            doubts=tuple(replace(doubt, series=name) for doubt in self.doubts),
         )
         return Panel((name,), calendar, values, (origin,), clashes=clashes)
 
@@ -80,32 +92,45 @@ class Saved(NamedTuple):
 
 
 def dump(downloads: Iterable[Download], failures: dict[str, str]) -> bytes:
+    """What Yahoo sent, before any repair."""
     series = [
         {
-            **vars(download),
-            "dates": download.dates.astype(str).tolist(),
-            # JSON has no infinity, and null would hide a price that the rules must see.
-            "prices": [str(p) if abs(p) == np.inf else p for p in download.prices.tolist()],
+            **{key: value for key, value in vars(d).items() if key not in ("repairs", "doubts")},
+            "dates": d.dates.astype(str).tolist(),
+            "prices": _numbers(d.prices),
+            "evidence": d.evidence and {name: _numbers(kept) for name, kept in d.evidence.items()},
         }
-        for download in downloads
+        for d in downloads
     ]
     return orjson.dumps({"format_version": FORMAT_VERSION, "series": series, "failures": failures})
 
 
+def _numbers(values: Array) -> Any:
+    # JSON has no infinity, and null would hide a price that the rules must see.
+    if np.isinf(values).any():
+        return [str(value) if abs(value) == np.inf else value for value in values.tolist()]
+    return values.tolist()
+
+
 def _parse(data: bytes) -> Saved:
     document = orjson.loads(data)
-    if document["format_version"] != FORMAT_VERSION:
+    if document["format_version"] not in (1, FORMAT_VERSION):
         raise ValueError(f"format version {document['format_version']} needs a later marketmodel")
     series = {entry["symbol"]: _parse_entry(entry) for entry in document["series"]}
     return Saved(series, dict(document["failures"]))
 
 
 def _parse_entry(entry: dict[str, Any]) -> Download:
+    def column(values: list[Any]) -> Array:
+        return np.array(values, float).reshape(len(entry["dates"]))
+
+    evidence = entry.get("evidence")
     typed: dict[str, Any] = {
         "span": Span(**{end: date.fromisoformat(day) for end, day in entry["span"].items()}),
         "fetched": date.fromisoformat(entry["fetched"]),
         "dates": np.array(entry["dates"], "datetime64[D]"),
-        "prices": np.array(entry["prices"], float).reshape(len(entry["dates"])),
+        "prices": column(entry["prices"]),
+        "evidence": evidence and {name: column(values) for name, values in evidence.items()},
     }
     return Download(**(entry | typed))
 
@@ -133,16 +158,19 @@ class Cache:
     def read(self, symbol: str) -> Download | None:
         try:  # gzip's checksum is what detects damage.
             data = gzip.decompress(self._path(symbol, ".json.gz").read_bytes())
-            return _parse(data).downloads[symbol]
+            entry = _parse(data).downloads[symbol]
         except (OSError, EOFError, zlib.error, *_MALFORMED):
             return None
+        return entry if entry.evidence else None  # Without it, the prices cannot be checked.
 
     def write(self, download: Download) -> None:
-        with suppress(OSError), tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            draft = Path(scratch, "entry")
+        # Not from tempfile, whose private permissions would follow the file. The next write
+        # replaces a draft that a kill has left.
+        draft = self._path(download.symbol, ".draft")
+        with suppress(OSError):
             draft.write_bytes(gzip.compress(dump([download], {}), 1))
             draft.replace(self._path(download.symbol, ".json.gz"))
 
     def turn(self, symbol: str) -> AbstractContextManager[None]:
-        """Wait while another run downloads this symbol. Writes are atomic with or without it."""
+        """Wait while another run downloads this symbol. A clash without it reads as damage."""
         return locks.turn(self._path(symbol, ".lock"))

@@ -8,8 +8,12 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from marketmodel.errors import DataError
+from marketmodel.sources import currencies
 from marketmodel.sources.downloads import Cache, Download, Saved, Span, dump
+from marketmodel.sources.repairs.checking import checked
 from marketmodel.worker import Progress
 
 if TYPE_CHECKING:
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 
 CONNECTIONS = 4
 _DAYS_AFTER = timedelta(7)  # Enough to tell a spike on the last day from a lasting step.
+_WELL_QUOTED = 0.9  # The share of weekdays. Yahoo has only scraps of many minor crosses.
 _SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9^=.&_-]{0,39}")
 
 
@@ -30,7 +35,11 @@ class Fetcher:
     saved: Saved | None = None
     """A report's saved inputs. When given, nothing else is consulted."""
     downloads: dict[str, Download] = field(default_factory=dict)
+    """Checked and repaired."""
     failures: dict[str, str] = field(default_factory=dict)
+    _received: dict[str, Download] = field(default_factory=dict, init=False)
+    """As Yahoo sent them, with the legs of crosses and those that failed their check."""
+    _lacking: dict[str, str] = field(default_factory=dict, init=False)
 
     @cached_property
     def _cache(self) -> Cache:
@@ -48,19 +57,61 @@ class Fetcher:
 
     def fetch(self, names: Sequence[str]) -> None:
         """Put each name in `downloads`, or its reason in `failures`."""
+        new = [
+            n for n in dict.fromkeys(names) if n not in self.downloads and n not in self.failures
+        ]
+        self._receive(new)
+        for name in new:
+            try:
+                self.downloads[name] = self._cross(name) or self._checked(name)
+            except DataError as error:
+                self.failures[name] = str(error)
+
+    def saved_inputs(self) -> bytes:
+        return dump(sorted(self._received.values(), key=lambda d: d.symbol), self.failures)
+
+    def _checked(self, name: str) -> Download:
+        if name in self._lacking:
+            raise DataError(self._lacking[name])
+        return checked(self._received[name], self.span.last)
+
+    def _cross(self, name: str) -> Download | None:
+        """A pair by way of the dollar, if Yahoo has too little of the pair itself."""
+        sides = currencies.legs(name.upper())
+        if not sides:
+            return None
+        quoted = 0
+        if direct := self._received.get(name):
+            quoted = int(np.count_nonzero(direct.prices > 0))
+            enough = _WELL_QUOTED * np.busday_count(self.span.first, self.span.last)
+            if len(sides) == 1 or quoted >= enough or not direct.evidence:
+                return None
+        parts = []
+        for choices in sides:
+            for symbol, power in choices:
+                self._receive([symbol])
+                if symbol in self._received:
+                    parts.append((self._checked(symbol), power))
+                    break
+            else:
+                return None
+        cross = currencies.crossed(name.upper(), parts)
+        return cross if _WELL_QUOTED * np.count_nonzero(cross.prices > 0) > quoted else None
+
+    def _receive(self, names: Sequence[str]) -> None:
         to_ask = []
-        for name in dict.fromkeys(names):
-            if name in self.downloads or name in self.failures:
+        for name in names:
+            if name in self._received or name in self._lacking:
                 continue
             if not _SYMBOL.fullmatch(name.upper()):
-                self.failures[name] = f'"{name}" is in no file, and is not a Yahoo symbol.'
+                self._lacking[name] = f'"{name}" is in no file, and is not a Yahoo symbol.'
             elif stored := self._stored(name.upper()):
-                self.downloads[name] = stored.clipped(self._wanted)
+                self._received[name] = stored.clipped(self._wanted)
             elif self.saved is not None:
                 lacking = f"The saved downloads do not cover {name} for this window."
-                self.failures[name] = self.saved.failures.get(name, lacking)
+                self._lacking[name] = self.saved.failures.get(name, lacking)
             elif self.offline:
-                self.failures[name] = (
+                self._lacking[name] = (
                     f"The cache does not cover {name} from {self.span.first} to {self.span.last}. "
                     'Run once without --offline, or try source = "sample".'
                 )
@@ -68,9 +119,6 @@ class Fetcher:
                 to_ask.append(name)
         if to_ask:
             self._ask_all(to_ask)
-
-    def saved_inputs(self) -> bytes:
-        return dump(sorted(self.downloads.values(), key=lambda d: d.symbol), self.failures)
 
     def _stored(self, symbol: str) -> Download | None:
         if self.saved is not None:
@@ -81,7 +129,11 @@ class Fetcher:
             return None
         # Prices that stopped early soon after the window closed may only have been late.
         settled = entry.fetched == self.today or entry.fetched > self.span.last + 4 * _DAYS_AFTER
-        return entry if self.offline or settled or not entry.stops_early(self.span) else None
+        needed = self.span
+        if currencies.is_pair(symbol):  # A day's closing rate is in the next day's row.
+            following = np.busday_offset(needed.last, 1, "backward")
+            needed = Span(needed.first, date.fromisoformat(str(following)))
+        return entry if self.offline or settled or not entry.stops_early(needed) else None
 
     def _ask_all(self, names: list[str]) -> None:
         from marketmodel.sources import yahoo
@@ -93,9 +145,9 @@ class Fetcher:
                 for done, (name, future) in enumerate(futures.items()):
                     self.progress("Downloading", done, len(names))
                     try:
-                        self.downloads[name] = future.result().clipped(self._wanted)
+                        self._received[name] = future.result().clipped(self._wanted)
                     except DataError as error:
-                        self.failures[name] = str(error)
+                        self._lacking[name] = str(error)
         except KeyboardInterrupt:
             client.stopped = "Interrupted."
             raise

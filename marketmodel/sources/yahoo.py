@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import yfinance
 from yfinance.exceptions import YFPricesMissingError, YFRateLimitError, YFTzMissingError
 
 from marketmodel.errors import DataError
+from marketmodel.sources.currencies import is_pair
 from marketmodel.sources.downloads import Download, Span
 
 ATTEMPTS = 3
@@ -27,6 +29,15 @@ _NO_NETWORK = (
 _RATE_LIMITED = (
     "Yahoo is limiting requests (HTTP 429), which can last a day. What has arrived is in the "
     "cache; run again later for the rest."
+)
+_PROXY = (
+    "The proxy did not let the request through to Yahoo. Check its address and your login in "
+    "HTTPS_PROXY, or unset that if there is no proxy. --offline uses earlier downloads."
+)
+_CERTIFICATE = (
+    "The secure connection to Yahoo failed, or its certificate could not be verified. If your "
+    "network inspects traffic, set REQUESTS_CA_BUNDLE to a PEM file with its certificate; also "
+    "check the clock. --offline uses earlier downloads."
 )
 _requests = itertools.count()
 
@@ -113,6 +124,13 @@ class Client:
         # Only a dividend after the first price leaves a mark on the adjusted ones.
         dividends = bars["Dividends"].to_numpy(float)[priced[0] + 1 : priced[-1] + 1]
         pays = bool((dividends > 0).any())
+        events = [
+            name
+            for name in ("Dividends", "Capital Gains", "Stock Splits")
+            if name in bars and bars[name].any()
+        ]
+        kept = ["Close", *events]
+        kept += ["Volume"] * ("Stock Splits" in events) + ["Open"] * is_pair(symbol)
         return Download(
             symbol=symbol,
             span=span,
@@ -122,6 +140,7 @@ class Client:
             pays_dividends=pays,
             dates=bars.index.tz_localize(None).to_numpy().astype("datetime64[D]"),
             prices=prices,
+            evidence={name: bars[name].to_numpy(float) for name in kept},
         ).clipped(span)
 
 
@@ -129,6 +148,13 @@ def _refusal(error: Exception) -> str | None:
     """The message for a fault that would meet every other symbol too."""
     if isinstance(error, YFRateLimitError):
         return _RATE_LIMITED
+    kinds = {kind.__name__ for kind in type(error).__mro__}  # The same in both HTTP libraries.
+    if "SSLError" in kinds:
+        return _CERTIFICATE
+    # curl reports a proxy that is down, or that refuses the tunnel, as any failed connection.
+    by_proxy = "ConnectionError" in kinds and re.search("proxy|CONNECT tunnel", str(error))
+    if by_proxy or kinds & {"ProxyError", "InvalidProxyURL"}:
+        return _PROXY
     # Both HTTP libraries derive all their errors from OSError, bad JSON and HTTP status included.
     answered = isinstance(error, ValueError) or type(error).__name__ == "HTTPError"
     return _NO_NETWORK if isinstance(error, OSError) and not answered else None

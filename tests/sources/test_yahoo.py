@@ -1,10 +1,11 @@
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import pytest
+import requests
 from curl_cffi.requests import exceptions
 
 import marketmodel as mm
@@ -12,6 +13,7 @@ from marketmodel.sources import fetching
 from marketmodel.sources.downloads import Span
 from marketmodel.worker import no_progress
 from tests.helpers import make_prices, true_beta
+from tests.yahoo_standin import paying
 
 DAILY = make_prices(1100, "B")
 WINDOW = {"source": "yahoo", "stocks": ["ACME", "BOLT"], "start": "2017-01", "end": "2020-12"}
@@ -32,15 +34,15 @@ def fetch(yahoo, config):
 
 
 def test_months_are_sampled_from_adjusted_daily_prices(fetch, yahoo):
-    yahoo.list("ACME", DAILY["ACME"], dividends=True, unadjusted_by=np.linspace(1.3, 1, len(DAILY)))
+    yahoo.list("ACME", **paying(DAILY["ACME"]))
     outcome = fetch()
     assert outcome.table.loc["ACME", ["n", "beta"]].tolist() == [48, pytest.approx(BETA, 1e-12)]
     assert outcome.result.sample.origins["ACME"].adjusted
 
 
-def test_prices_without_adjclose_are_not_called_adjusted(fetch, yahoo):
-    yahoo.list("ACME", DAILY["ACME"], dividends=True, adjclose=False)
-    assert fetch().result.sample.origins["ACME"].adjusted is False
+def test_prices_without_adjclose_get_their_dividends(fetch, yahoo):
+    yahoo.list("ACME", **paying(DAILY["ACME"]), adjclose=False)
+    assert fetch().table.loc["ACME", "beta"] == pytest.approx(BETA, 1e-12)
 
 
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "Australia/Sydney"])
@@ -95,6 +97,35 @@ def test_no_network_names_the_ways_round_it(fetch, yahoo):
     with pytest.raises(mm.DataError, match=r"cannot be reached.*--offline.*sample"):
         fetch()
     assert yahoo.requests < 15
+
+
+@pytest.mark.parametrize(
+    ("error", "named"),
+    [
+        (exceptions.ProxyError("Could not resolve proxy: user:secret@proxy"), "HTTPS_PROXY"),
+        (exceptions.ConnectionError("CONNECT tunnel failed, response 407"), "HTTPS_PROXY"),
+        (exceptions.ConnectionError("Failed to connect to x:443 over proxy y"), "HTTPS_PROXY"),
+        (requests.exceptions.ProxyError("Unable to connect to proxy"), "HTTPS_PROXY"),
+        (exceptions.CertificateVerifyError("self-signed certificate"), "REQUESTS_CA_BUNDLE"),
+        (requests.exceptions.SSLError("certificate verify failed"), "REQUESTS_CA_BUNDLE"),
+    ],
+)
+def test_proxy_and_certificate_errors_are_named(fetch, yahoo, error, named):
+    yahoo.outage = error
+    with pytest.raises(mm.DataError, match=named) as caught:
+        fetch()
+    assert "secret" not in str(caught.value)
+
+
+def test_a_cache_entry_that_cannot_be_checked_is_fetched_again(fetch, yahoo):
+    fetch()
+    (entry,) = Path("cache").rglob("*ACME.json.gz")
+    document = json.loads(gzip.decompress(entry.read_bytes())) | {"format_version": 1}
+    del document["series"][0]["evidence"]
+    entry.write_bytes(gzip.compress(json.dumps(document).encode()))
+    assert "cache does not cover ACME" in fetch({"offline": True}).table.loc["ACME", "reason"]
+    assert fetch().exit_code == 0
+    assert (yahoo.asked.count("ACME"), yahoo.asked.count("BOLT")) == (2, 1)
 
 
 def test_a_rerun_sends_nothing_and_refresh_does(fetch, yahoo):

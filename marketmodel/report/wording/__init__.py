@@ -1,0 +1,1 @@
+"""The English for each code that crosses the stages."""

@@ -1,0 +1,1 @@
+"""Yahoo's own faults, found by checking a download against itself."""

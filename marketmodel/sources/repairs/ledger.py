@@ -1,0 +1,85 @@
+"""A download's usable rows, as the repairs work on them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from marketmodel.arrays import Array
+from marketmodel.errors import DataError
+from marketmodel.records.facts import Fact, fact
+from marketmodel.sources.downloads import Download
+
+NEARBY = 5  # Trading days by which Yahoo's date for an event may miss the price's step.
+_QUIETEST = 0.005  # A stale or pegged price must not make every move look impossible.
+_MAD_TO_SD = 1.4826
+
+
+@dataclass
+class Ledger:
+    """Row i is the move from one usable price to the next, and the events listed in between."""
+
+    download: Download
+    last_day: np.datetime64
+    """Later rows serve as evidence, and nothing is said of them."""
+    usable: Array  # (n + 1,) rows of the download
+    dates: Array
+    moves: Array
+    """Log changes of Close."""
+    returns: Array
+    """Log changes of Adj Close, less what has been repaired."""
+    corrections: Array
+    unsplit: Array
+    """The ratio of the missed splits that the earlier Close of each row still lacks."""
+    repairs: list[Fact] = field(default_factory=list)
+    doubts: list[Fact] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, download: Download, last_day: np.datetime64) -> "Ledger":
+        both = np.array([download.column("Close"), download.prices])
+        usable = np.flatnonzero((np.isfinite(both) & (both > 0)).all(axis=0))
+        moves, returns = np.diff(np.log(both[:, usable]))
+        dates, zeros = download.dates[usable[1:]], np.zeros(len(moves))
+        return cls(download, last_day, usable, dates, moves, returns, zeros, zeros + 1)
+
+    def events(self, column: str) -> list[tuple[int, float]]:
+        """Each event's row and size. One on a day without a price belongs to the next price."""
+        sizes = self.download.column(column)
+        listed = np.flatnonzero(np.isfinite(sizes) & (sizes > 0))
+        rows = self.usable.searchsorted(listed) - 1
+        return list(zip(rows.tolist(), sizes[listed].tolist(), strict=True))
+
+    def around(self, row: int, reach: int = NEARBY) -> Array:
+        return np.arange(max(row - reach, 0), min(row + reach + 1, len(self.moves)))
+
+    def volatility(self, row: int) -> float:
+        """A robust daily scale: that of the surrounding month or half-year, whichever is more."""
+        scales = [_QUIETEST]
+        for reach in (10, 60):
+            rows = self.around(row, reach)
+            sizes = np.abs(self.moves[rows[rows != row]])
+            if sizes.any():
+                scales.append(_MAD_TO_SD * float(np.median(sizes[sizes > 0])))
+        return max(scales)
+
+    def correct(self, row: int, change: float) -> None:
+        self.returns[row] += change
+        self.corrections[row] += change
+
+    def state(self, facts: list[Fact], code: str, row: int, **values: Any) -> None:
+        if self.dates[row] <= self.last_day:
+            facts.append(fact(code, date=str(self.dates[row]), **values))
+
+    def refuse(self, row: int, why: str) -> None:
+        if self.dates[row] <= self.last_day:
+            symbol = self.download.symbol
+            raise DataError(
+                f"Yahoo's prices for {symbol} cannot be trusted: {why}. Try --refresh, or give "
+                f"{symbol}'s prices in a file."
+            )
+
+    def prices(self) -> Array:
+        """Adj Close with earlier prices restated. Those after the last repair are untouched."""
+        changes = np.zeros(len(self.download.prices) + 1)
+        changes[self.usable[1:]] = self.corrections
+        return np.asarray(self.download.prices * np.exp(-changes[::-1].cumsum()[::-1][1:]))
