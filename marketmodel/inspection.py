@@ -1,5 +1,6 @@
 """`marketmodel inspect`: how a file is read."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,36 @@ from marketmodel import terminal
 from marketmodel.config.files import File
 from marketmodel.config.load import validate
 from marketmodel.prepare.overview import overview
-from marketmodel.sources.reader.series import read_series
+from marketmodel.sources.reader.series import describe_and_read, named, stem
+from marketmodel.text import printable
 
 
 def inspect(file: str, **settings: Any) -> None:
-    """Print a file's series, given the keys of its entry in `files`."""
-    spec = validate(File, {"path": os.fspath(file), **settings}, "The command line")
-    table, notes = overview(read_series(Path(file), spec)[0])
+    """Print a file's series, and an entry for `files` that describes it, given any of its keys."""
+    given = {key: _from_option(key, value) for key, value in settings.items() if value is not False}
+    path = Path(file)
+    spec = validate(File, {"path": os.fspath(file), **given}, "The command line")
+    description, reading, _ = describe_and_read(path, spec)
+    table, notes = overview(named([reading]))
     terminal.print_table([table.columns.tolist(), *table.to_numpy().tolist()], "<")
+    keys = description.keys(spec, stem(path)) | {"path": path.as_posix()}
+    entry = ", ".join(f"{key} = {_as_toml(value)}" for key, value in keys.items())
+    print(printable(f"\nAs an entry under [data]:\nfiles = [{{ {entry} }}]"))
     terminal.warn(notes)
+
+
+def _from_option(key: str, value: Any) -> Any:
+    """The command line gives text only."""
+    if not isinstance(value, str):
+        return value
+    if key in ("header_row", "date_row") and value.isdecimal():
+        return int(value)
+    if key == "separator":
+        return value.replace("\\t", "\t")
+    return value.split("+") if key == "date_column" else value
+
+
+def _as_toml(value: Any) -> str:
+    """JSON spells text, numbers, truth and lists as TOML does."""
+    is_single = isinstance(value, list | tuple) and len(value) == 1
+    return json.dumps(value[0] if is_single else value, ensure_ascii=False)

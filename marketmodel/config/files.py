@@ -1,25 +1,68 @@
 """An entry of `files`: a path, and what the user says about the table in it."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from marketmodel.config.fields import Choice, Holds, Name, Settings
+from marketmodel.config.fields import Choice, Holds, Name, Settings, Several
+
+_EXCLUSIVE = (
+    ("date_format", "date_order"),
+    ("date_row", "date_column"),
+    ("date_row", "header_row"),
+)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError('should be a text encoding, such as "gbk" or "shift_jis"') from None
+    return name
+
+
+def _date_format(pattern: str) -> str:
+    codes = re.findall(r"%(.?)", pattern)
+    known = set(codes) <= set("YymbBdjaAHIMSfpzZ") and len(set(codes)) == len(codes)
+    if pattern != "%s" and not (known and {"Y", "y"} & set(codes)):
+        raise ValueError('should be a strftime pattern with a year, such as "%d/%m/%Y", or "%s"')
+    return pattern
 
 
 class File(Settings):
     path: Name
     name: Name | None = None
-    column: Name | None = None
     sheet: Name | None = None
+    table: Name | None = None
+    encoding: Annotated[Name, AfterValidator(_encoding)] | None = None
+    separator: Literal[",", ";", "\t", "|", " "] | None = None
+    header_row: Annotated[int, Field(ge=0)] | None = None
+    date_row: Annotated[int, Field(ge=1)] | None = None
+    date_column: Annotated[Several[Name], Field(min_length=1, max_length=3)] | None = None
+    date_format: Annotated[str, AfterValidator(_date_format)] | None = None
+    date_order: Choice[Literal["dmy", "mdy", "ymd"]] | None = None
+    id_column: Name | None = None
+    column: Annotated[Several[Name], Field(min_length=1)] | None = None
+    decimal: Literal[".", ","] | None = None
     holds: Choice[Holds] = "prices"
     percent: bool = False
     adjusted: bool | None = None
     dated: Choice[Literal["label", "day"]] | None = None
     currency: Annotated[str, Field(pattern=r"^[A-Za-z]{3}$")] | None = None
-    date_order: Choice[Literal["dmy", "mdy", "ymd"]] | None = None
-    decimal: Literal[".", ","] | None = None
     sha256: str | None = None
+
+    @property
+    def stated_holds(self) -> Holds | None:
+        """None if the entry does not say, which lets a research database's headings decide."""
+        return self.holds if "holds" in self.model_fields_set else None
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        for one, other in _EXCLUSIVE:
+            if getattr(self, one) is not None and getattr(self, other) is not None:
+                raise ValueError(f"should have {one} or {other}, not both")
+        return self
 
 
 FileOrPath = Annotated[File, BeforeValidator(lambda v: {"path": v} if isinstance(v, str) else v)]

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import marketmodel as mm
 from marketmodel.config.files import File
-from marketmodel.sources.reader import grid, opening, typed
+from marketmodel.sources.reader import binary_formats, content, sheet
 from marketmodel.sources.reader.series import read_series
 from tests.helpers import make_prices
 
@@ -240,12 +240,11 @@ BAD = {
     "row 3 has 2 cells": GOOD.replace("1.6,", ""),
     "row 3 has 4 cells.*quotes": GOOD.replace("1.6", "1,600"),
     "cut short": GOOD + '"2020-02-03","1.',
-    "another table": GOOD + "Date,C,D\n2020-02-03,7,8\n",
-    "across a row": "Name,2020-01-29,2020-01-30,2020-01-31\nA,1.5,1.6,1.7",
+    "2 tables.*Choose one with table": GOOD + "Date,C,D\n2020-02-03,7,8\n",
     "two formats": "Date,A\n2020-11-02,1.5\n2020-12-02,1.6\n13/02/2020,1.7\n14/02/2020,1.8",
     "which column": "Date,Open,High,Low\n2020-01-30,1,2,3\n2020-01-31,1,2,3",
     "no % sign": "Date,A\n2020-01-30,1.5%\n2020-01-31,0.5",
-    "not a workbook": b"PK\x03\x04 cut short",
+    "cannot be unpacked": b"PK\x03\x04 cut short",
     "damaged or truncated": b"PAR1 cut short",
 }
 
@@ -267,17 +266,17 @@ def test_a_row_that_is_too_wide_deep_in_a_file_is_found():
 
 def test_limits(monkeypatch, prices):
     with pytest.raises(mm.DataError, match="columns, over the limit"):
-        read("Date" + ",A" * grid.MAX_COLUMNS + "\n")
+        read("Date" + ",A" * sheet.MAX_COLUMNS + "\n")
     with pytest.raises(mm.DataError, match="cells, over the limit"):
         read("Date" + ",A" * 50_000 + "\n2020-01-31,1" * 10_000)
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("xl/worksheets/sheet1.xml", '<dimension ref="A1:XFD1048576"/>')
     with pytest.raises(mm.DataError, match="cells, over the limit"):
         read(packed.getvalue())
-    monkeypatch.setattr(typed, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(binary_formats, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(mm.DataError, match="unpacks to"):
         read(packed.getvalue())
-    monkeypatch.setattr(opening, "MAX_BYTES", 100)
+    monkeypatch.setattr(content, "MAX_BYTES", 100)
     with pytest.raises(mm.DataError, match="over the limit"):
         read(prices.to_csv())
 

@@ -1,39 +1,56 @@
-"""Columns of a grid's body as numbers, with the place of anything unreadable."""
+"""A sheet's rows as labels and numbers, with the place of anything unreadable."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from marketmodel.arrays import Array
 from marketmodel.sources.reader import numbers
-
-
-def column_letter(column: int) -> str:
-    high, low = divmod(column, 26)
-    return (column_letter(high - 1) if high else "") + chr(ord("A") + low)
+from marketmodel.sources.reader.body import Labels, Request, as_text
+from marketmodel.sources.reader.sheet import Sheet
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A body's numbers. The arrays are (columns, rows); label columns are left as NaN."""
+    """A `Body` in which the written numbers have been read too."""
 
-    source: str
-    start: int
-    frame: pd.DataFrame
-    values: Array
-    unreadable: Array
+    sheet: Sheet
+    request: Request
+    labels: dict[int, Labels]
+    columns: list[int]
+    values: Array  # (columns, rows)
+    written: dict[int, Array]
+    widths: Array | None
+    mark: str | None
+    """The decimal mark, if the whole table has one."""
+    unreadable: Array  # (columns, rows), as are the next two
     percent: Array
     undecided: Array
 
+    @cached_property
+    def at(self) -> dict[int, int]:
+        """Where each of the sheet's columns is in the arrays."""
+        return {column: i for i, column in enumerate(self.columns)}
+
+    def take(self, array: Array, columns: list[int], rows: Array | None = None) -> Array:
+        """Some of one of the arrays, copied only if it must be."""
+        at = [self.at[column] for column in columns]
+        together = bool(at) and at == list(range(at[0], at[0] + len(at)))
+        block = array[at[0] : at[-1] + 1] if together else array[at]
+        return block if rows is None or len(rows) == array.shape[1] else block.take(rows, 1)
+
+    def row_number(self, row: int) -> int:
+        return self.sheet.first_row + self.request.start + row + 1
+
     def place(self, row: int, column: int, heading: str = "") -> str:
-        named = f" ({heading})" if heading else ""
-        return f"{self.source}, row {self.start + row + 1}, column {column_letter(column)}{named}"
+        place = self.sheet.place(self.request.start + row, column)
+        return f"{place} ({' '.join(heading.split())})" if heading else place
 
     def text(self, row: int, column: int) -> str:
-        cell = self.frame.iat[row, column]
-        return "" if pd.isna(cell) else str(cell).strip()
+        if labels := self.labels.get(column):
+            return labels.texts[int(labels.codes[row])]
+        return as_text(self.written.get(column, self.values[self.at[column]])[row])
 
     def not_a_number(self, row: int, column: int, heading: str) -> str:
         return (
@@ -67,20 +84,19 @@ def bare_among_percents(values: Array, signed: Array) -> Array:
     return np.asarray(signed.any(axis=-1, keepdims=True) & ~signed & (np.nan_to_num(values) != 0))
 
 
-def read_cells(
-    source: str, start: int, frame: pd.DataFrame, labels: Sequence[int], mark: str | None
-) -> Cells:
-    shape = frame.shape[::-1]
-    values = np.empty(shape)
-    values[list(labels)] = np.nan
-    unreadable, percent, undecided = np.zeros((3, *shape), bool)
-    kinds = [dtype.kind for dtype in frame.dtypes]
-    numeric = [c for c, kind in enumerate(kinds) if kind in "fiu" and c not in labels]
-    text = [c for c, kind in enumerate(kinds) if kind not in "fiu" and c not in labels]
-    if numeric:
-        values[numeric] = frame[numeric].to_numpy(float).T
-    if text:
-        parsed = numbers.parse(frame[text].to_numpy(object).T, mark)
-        values[text], unreadable[text] = parsed.values, parsed.unreadable
-        percent[text], undecided[text] = parsed.percent, parsed.undecided
-    return Cells(source, start, frame, values, unreadable, percent, undecided)
+def read_cells(sheet: Sheet, request: Request, decimal: str | None) -> Cells:
+    likely = decimal or sheet.likely_mark(request)
+    cells = _read(sheet, request, decimal, likely)
+    # Some column has the other mark, so pandas may have misread one that shows neither.
+    return _read(sheet, request, None, None) if likely and cells.mark != likely else cells
+
+
+def _read(sheet: Sheet, request: Request, decimal: str | None, mark: str | None) -> Cells:
+    labels, columns, values, written, widths = sheet.body(request, mark)
+    masks = np.zeros((3, *values.shape), bool)
+    if text := [i for i, column in enumerate(columns) if column in written]:
+        cells = np.array([written[columns[i]] for i in text], object)
+        parsed = numbers.parse(cells, decimal, mark, request.missing)
+        values[text], mark = parsed.values, parsed.mark
+        masks[:, text] = parsed.unreadable, parsed.percent, parsed.undecided
+    return Cells(sheet, request, labels, columns, values, written, widths, mark, *masks)

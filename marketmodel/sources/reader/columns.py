@@ -11,15 +11,17 @@ from marketmodel.arrays import Array
 from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.sources.reader import dates
+from marketmodel.sources.reader.body import Request
 from marketmodel.sources.reader.cells import Cells, read_cells
-from marketmodel.sources.reader.grid import Grid
+from marketmodel.sources.reader.formats import open_sheet, refuse_keys
 from marketmodel.sources.reader.numbers import is_number
-from marketmodel.sources.reader.opening import file_hash, open_grid
+from marketmodel.sources.reader.sheet import Sheet
 from marketmodel.sources.reader.vocabulary import is_missing, plain
 from marketmodel.text import folded, listing, suggestion
 
 Wanted = Mapping[str, Sequence[str]]
 """For each key of the caller's, the headings that it may have, the likeliest first."""
+_SERIES_KEYS = ("name", "column", "date_row", "date_column", "id_column", "dated", "adjusted")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Days:
 class Columns:
     """A table's rows, without the empty ones. A `key` is one that was found, or one of `others`."""
 
-    grid: Grid
+    sheet: Sheet
     spec: File
     header_row: int
     positions: dict[str, int]
@@ -50,11 +52,11 @@ class Columns:
 
     @property
     def source(self) -> str:
-        return self.grid.source
+        return self.sheet.source
 
     @property
     def headings(self) -> list[str]:
-        return [heading for heading in self.grid.head[self.header_row] if heading]
+        return [heading for heading in self.sheet.head[self.header_row] if heading]
 
     @property
     def others(self) -> list[str]:
@@ -63,8 +65,8 @@ class Columns:
 
     @cached_property
     def cells(self) -> Cells:
-        frame, mark = self.grid.body(self.header_row + 1, [], self.spec.decimal)
-        return read_cells(self.source, self.header_row + 1, frame, [], mark)
+        """Every column, so a column's number is also its position in the arrays."""
+        return read_cells(self.sheet, Request(self.header_row + 1, []), self.spec.decimal)
 
     @cached_property
     def rows(self) -> Array:
@@ -73,7 +75,7 @@ class Columns:
     @property
     def row_numbers(self) -> Array:
         """As a spreadsheet or an editor shows them."""
-        return np.asarray(self.rows + self.header_row + 2)
+        return np.asarray(self.rows + self.cells.row_number(0))
 
     def place(self, position: int, key: str) -> str:
         return self.cells.place(self.rows[position], self.positions[key], self.found.get(key, key))
@@ -81,14 +83,18 @@ class Columns:
     def text(self, key: str) -> Array:
         """As written, without spaces around it: 0700 and NA stay as they are."""
         column = self.positions[key]
-        frame, _ = self.grid.body(self.header_row + 1, [column], self.spec.decimal)
-        return np.asarray(frame[column].to_numpy(object)[self.rows])
+        codes, texts = self.sheet.body(Request(self.header_row + 1, [column], []), ".").labels[
+            column
+        ]
+        return np.asarray(np.array(texts, object)[codes[self.rows]])
 
     def numbers(self, key: str) -> Numbers:
         cells, column, rows = self.cells, self.positions[key], self.rows
         values, unreadable = cells.values[column, rows], {}
         width = max(self.positions.values()) + 1
         spilt = (~np.isnan(cells.values[width:, rows])).any(axis=0)
+        if cells.widths is not None:
+            spilt |= cells.widths[rows] > len(cells.values)
         for faulty, explain in (
             (spilt, cells.overflows),
             (cells.undecided[column, rows], cells.two_readings),
@@ -101,25 +107,28 @@ class Columns:
 
     def dates(self, key: str) -> Days:
         """Whole dates, in no particular order and perhaps in several spellings."""
-        days, faults = dates.parse_scattered(self.text(key).tolist(), self.spec.date_order)
+        days, faults = dates.parse_scattered(self.text(key).tolist(), self.spec)
         return Days(days, {at: f"{self.place(at, key)}: {why}." for at, why in faults.items()})
 
 
 def read_columns(path: Path, spec: File, wanted: Wanted, required: Collection[str] = ()) -> Columns:
     """Find the header that has most of `wanted`. A `required` key that it lacks is an error."""
 
-    def has_table(grid: Grid) -> bool:
-        found = _match(grid.head[_header_row(grid, wanted)], wanted) if grid.head else {}
+    def has_table(sheet: Sheet) -> bool:
+        found = _match(sheet.head[_header_row(sheet, wanted)], wanted) if sheet.head else {}
         return bool(found) and all(key in found for key in required)
 
-    grid = open_grid(path, spec, has_table)
-    row = _header_row(grid, wanted)
-    header = grid.head[row]
+    refuse_keys(path.name, spec, _SERIES_KEYS, "which is not read as a series. Remove it")
+    sheet, digest = open_sheet(path, spec, has_table)
+    if not sheet.head:
+        raise DataError(f"{sheet.source} is empty.")
+    row = spec.header_row - 1 - sheet.first_row if spec.header_row else _header_row(sheet, wanted)
+    header = sheet.head[row]
     matches = _match(header, wanted)
     for key, spellings in wanted.items():
         if len(matches.get(key, ())) > 1:
             raise DataError(
-                f'{grid.source} has {len(matches[key])} columns "{header[matches[key][0]]}". '
+                f'{sheet.source} has {len(matches[key])} columns "{header[matches[key][0]]}". '
                 "Rename all but one."
             )
         if key in required and key not in matches:
@@ -128,9 +137,9 @@ def read_columns(path: Path, spec: File, wanted: Wanted, required: Collection[st
                 f" Its columns are: {listing(known, 20) or 'none'}."
             )
             names = listing([f'"{spelling}"' for spelling in spellings[:4]], joiner="or")
-            raise ConfigError(f"{grid.source} has no column {names}.{hint}")
-    if not any(any(cells) for cells in grid.head[row + 1 :]):
-        raise DataError(f"{grid.source} has no rows of data under its header.")
+            raise ConfigError(f"{sheet.source} has no column {names}.{hint}")
+    if not any(any(cells) for cells in sheet.head[row + 1 :]):
+        raise DataError(f"{sheet.source} has no rows of data under its header.")
     positions = {key: columns[0] for key, columns in matches.items()}
     found, taken = {key: header[c] for key, c in positions.items()}, set(positions.values())
     for column, heading in enumerate(header):
@@ -138,15 +147,15 @@ def read_columns(path: Path, spec: File, wanted: Wanted, required: Collection[st
             while heading in positions:
                 heading += "_"
             positions[heading] = column
-    return Columns(grid, spec, row, positions, found, file_hash(path))
+    return Columns(sheet, spec, row, positions, found, digest.result())
 
 
-def _header_row(grid: Grid, wanted: Wanted) -> int:
+def _header_row(sheet: Sheet, wanted: Wanted) -> int:
     def merit(i: int) -> tuple[int, int]:
-        words = {cell for cell in grid.head[i] if not (is_number(cell) or is_missing(cell))}
-        return len(_match(grid.head[i], wanted)), len(words)
+        words = {cell for cell in sheet.head[i] if not (is_number(cell) or is_missing(cell))}
+        return len(_match(sheet.head[i], wanted)), len(words)
 
-    return max(range(len(grid.head)), key=merit, default=0)
+    return max(range(len(sheet.head)), key=merit, default=0)
 
 
 def _match(header: list[str], wanted: Wanted) -> dict[str, list[int]]:

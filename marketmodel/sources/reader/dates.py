@@ -4,12 +4,15 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
 
 import numpy as np
 
 from marketmodel.arrays import Array
+from marketmodel.config.files import File
+from marketmodel.sources.reader import instants
+from marketmodel.sources.reader.numbers import is_number
 from marketmodel.sources.reader.vocabulary import plain
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -20,6 +23,7 @@ _ISO_COLUMN = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d[^\n]*)?\n)+")
 _FILLER = frozenset(["de", "del", "of", "st", "nd", "rd", "th", "er", "m", "年", "月", "日"])
 _EXCEL_EPOCH = date(1899, 12, 30)
 _SERIALS = range(10_000, 73_051)  # 1927 to 2099
+_PLAIN_NUMBER = re.compile(r"-?\d*\.?\d*")  # A quick way past most cells.
 _NONE = (None, None, None)
 Readings = tuple[date | None, ...]
 
@@ -29,10 +33,29 @@ class Dates:
     days: Array  # datetime64[D], NaT where the text is not a date
     doubt: str | None = None
     """Why the column cannot be trusted as read."""
+    order: str | None = None
+    """Of day, month and year, where that matters."""
 
 
-def parse(texts: Sequence[str], order: str | None) -> Dates:
+def is_date(cell: str, pattern: str | None = None) -> bool:
+    if pattern and pattern != instants.EPOCH_FORMAT:
+        return _by_pattern(cell, pattern) is not None
+    return any(readings(cell)) or instants.is_epoch(cell)
+
+
+def is_written(cell: str) -> bool:
+    """A date that could not be a number."""
+    return not (_PLAIN_NUMBER.fullmatch(cell) or is_number(cell)) and any(readings(cell))
+
+
+def parse(texts: Sequence[str], spec: File) -> Dates:
     """Read a column's distinct cells, given in the order in which they first appear."""
+    order, pattern = spec.date_order, spec.date_format
+    if pattern and pattern != instants.EPOCH_FORMAT:
+        if pattern == "%Y.%m" and any(".0" in text for text in texts):
+            texts = [text.ljust(7, "0") for text in texts]  # As a number, October lost its zero.
+        return Dates(np.array([_by_pattern(text, pattern) for text in texts], "datetime64[D]"))
+    texts = instants.as_local_dates(texts, is_stated=bool(pattern))
     if _ISO_COLUMN.fullmatch("\n".join(texts) + "\n"):
         try:
             return Dates(np.array(texts, "U10").astype("datetime64[D]"))
@@ -41,10 +64,8 @@ def parse(texts: Sequence[str], order: str | None) -> Dates:
     ordinals = [[day.toordinal() if day else 0 for day in readings(text)] for text in texts]
     table = np.array(ordinals, int).reshape(-1, 3).T
     options = dict(zip(ORDERS, table, strict=True))
-    if order:
-        options = {order: options[order]}
-    best = _plausible(options)
-    chosen = next(iter(best.values()))
+    best = _plausible({order: options[order]} if order else options)
+    name, chosen = next(iter(best.items()))
     days = np.where(chosen > 0, np.datetime64("0000-12-31") + chosen, np.datetime64("NaT", "D"))
     if len(best) > 1:
         at = np.flatnonzero(np.ptp(list(best.values()), axis=0))[0]
@@ -64,26 +85,46 @@ def parse(texts: Sequence[str], order: str | None) -> Dates:
             "the dates are in two formats and out of order, so a spreadsheet may have swapped "
             "some days and months. Export the file again",
         )
-    return Dates(days)
+    return Dates(days, order=name if (table[0] != table[1]).any() or name == "ymd" else None)
 
 
-def parse_scattered(texts: Sequence[str], order: str | None) -> tuple[Array, dict[int, str]]:
-    """Dates whose order and spacing say nothing, and what is wrong with each that is not read."""
+def parse_scattered(texts: Sequence[str], spec: File) -> tuple[Array, dict[int, str]]:
+    """Whole dates whose order and spacing say nothing, and the fault of each that is not read."""
     every = [dict(zip(ORDERS, readings(text), strict=True)) for text in texts]
     counts = {name: sum(bool(ways[name]) for ways in every) for name in ORDERS}
-    orders = [order] if order else [n for n in ORDERS if counts[n] == max(counts.values())]
+    likeliest = [name for name in ORDERS if counts[name] == max(counts.values())]
+    orders = [spec.date_order] if spec.date_order else likeliest
+    stated = parse(texts, spec).days if spec.date_format else None
     days, faults = np.full(len(texts), "NaT", "datetime64[D]"), {}
     for at, (text, ways) in enumerate(zip(texts, every, strict=True)):
-        options = {ways[name]: name for name in orders[::-1] if ways[name]}
-        digits = re.findall(r"\d+", _TIME.sub("", text))
-        if len(options) > 1:
+        options = {day: name for name in orders[::-1] if (day := ways[name])}
+        if stated is not None:
+            days[at] = stated[at]
+        elif len(options) > 1:
             choices = (f'date_order = "{name}" for {day}' for day, name in options.items())
             faults[at] = f'"{text}" can be read two ways. Set {" or ".join(choices)}'
-        elif options and any(len(d) in (5, 8) or int(d) == next(iter(options)).day for d in digits):  # type: ignore[union-attr]
+        elif options and _names_a_day(text):
             days[at] = next(iter(options))
-        elif text:
+        if text and np.isnat(days[at]) and at not in faults:
             faults[at] = f'cannot read "{text[:60]}" as a date. Write it like 2020-01-31'
     return days, faults
+
+
+def _names_a_day(text: str) -> bool:
+    text = _TIME.sub("", text.casefold())
+    digits = re.findall(r"\d+", text)
+    return len(digits[0]) in (5, 8) or len(digits) + bool(re.search(r"[^\W\d]{3}", text)) > 2
+
+
+def _by_pattern(cell: str, pattern: str) -> date | None:
+    """A month or a year alone is its last day."""
+    try:
+        found = datetime.strptime(cell, pattern)
+    except ValueError:
+        return None
+    year = f"{found.year % 100:02}" if "%y" in pattern else str(found.year)
+    month = found.month if re.search("%[mbBj]", pattern) else 12
+    return _day(year, month, str(found.day) if re.search("%[dj]", pattern) else None)
 
 
 def _plausible(options: dict[str, Array]) -> dict[str, Array]:
@@ -143,6 +184,8 @@ def readings(cell: str) -> Readings:
         return _day(c, b, a), _day(c, a, b), _day(a, b, c)
     if len(digits) == 2 and 4 in map(len, digits):
         year, month = digits if len(digits[0]) == 4 else digits[::-1]
+        if re.fullmatch(r"\d{4}\.1", text):  # As a number, October lost its zero.
+            month = "10"
         if "." not in text or len(month) == 2:
             return (_day(year, month, None),) * 3
     return _NONE

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import nan
+from math import copysign, log10, nan
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,9 @@ _POINT, _COMMA = (
 _AS_POINT, _AS_COMMA = str.maketrans("", "", ",' "), str.maketrans(",", ".", ".' ")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_SHAPE = bytes.maketrans(b"23456789", b"11111111")
+_NOT_DIGITS = bytes(set(range(1, 256)) - set(b"0123456789"))
+_NOT_BY_SHAPE = re.compile(r"(?i)\d[.,]?e[-+]?\d|inf")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
@@ -68,31 +71,73 @@ class Parsed:
     unreadable: Array  # (columns, rows)
     percent: Array  # (columns, rows) cells with a % sign
     undecided: Array  # (columns, rows) cells such as 1.234 that nothing in the file explains
+    mark: str | None
+    """The decimal mark, unless the columns differ or none shows it."""
 
 
-def parse(cells: Array, mark: str | None) -> Parsed:
-    """Read (columns, rows) cells, each text or already a number."""
-    codes, distinct = pd.factorize(cells.ravel(), use_na_sentinel=False)
-    table = np.array([_read_cell(cell) for cell in distinct], float).reshape(-1, 4)
-    point, comma, percent, missing = (column[codes].reshape(cells.shape) for column in table.T)
-    undecided = np.zeros(cells.shape, bool)
-    if mark is None:
-        point_votes = (np.isnan(comma) & ~np.isnan(point)).sum(axis=1)
-        comma_votes = (np.isnan(point) & ~np.isnan(comma)).sum(axis=1)
-        silent = point_votes + comma_votes == 0
-        use_comma = np.where(silent, comma_votes.any(), comma_votes > point_votes)
-        if point_votes.any() == comma_votes.any():
-            undecided = silent[:, None] & (point != comma) & ~np.isnan(point)
-        # Until the caller rules otherwise, an undecided cell's mark is a decimal one.
-        values = np.where(use_comma[:, None], comma, point)
-        values = np.where(undecided, np.where(abs(point) < abs(comma), point, comma), values)
+def parse(cells: Array, decimal: str | None, likely: str | None, missing: Sequence[str]) -> Parsed:
+    """Read (columns, rows) cells, each text or already a number.
+
+    `decimal` is the user's word on the mark, and `likely` what the file's other columns show.
+    """
+    flat: Array = cells.ravel()
+    is_empty = pd.isna(flat)
+    is_text = ~is_empty
+    point: Array = np.full(len(flat), nan)
+    if pd.api.types.infer_dtype(flat, skipna=True) != "string":
+        is_typed = np.array(
+            [isinstance(c, int | float) and type(c) is not bool for c in flat], bool
+        )
+        point[is_typed], is_text = flat[is_typed], is_text & ~is_typed
+        flat = np.array(list(map(str, np.where(is_text, flat, ""))), object)
+    comma, percent = point.copy(), np.zeros(len(flat), bool)
+    if is_text.any():
+        read = _read_texts(flat[is_text].tolist(), missing)
+        point[is_text], comma[is_text], percent[is_text], is_empty[is_text] = read
+    point, comma = point.reshape(cells.shape), comma.reshape(cells.shape)
+    undecided, mark = np.zeros(cells.shape, bool), decimal
+    if decimal:
+        values = comma if decimal == "," else point
     else:
-        values = comma if mark == "," else point
-    return Parsed(values, np.isnan(values) & (missing == 0), percent == 1, undecided)
+        votes = (np.isnan(point).sum(axis=1) - np.isnan(comma).sum(axis=1))[:, None]
+        shown = {likely, "," if (votes > 0).any() else None, "." if (votes < 0).any() else None}
+        mark = next(iter(marks)) if len(marks := shown - {None}) == 1 else None
+        values = np.where((votes > 0) | ((votes == 0) & (mark == ",")), comma, point)
+        if mark is None:
+            undecided = (votes == 0) & (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
+            # Until the caller rules otherwise, an undecided cell's mark is a decimal one.
+            values = np.where(undecided & (abs(comma) < abs(point)), comma, values)
+    unreadable = np.isnan(values) & ~is_empty.reshape(cells.shape)
+    return Parsed(values, unreadable, percent.reshape(cells.shape), undecided, mark)
 
 
-def _read_cell(cell: object) -> tuple[float, float, bool, bool]:
-    if isinstance(cell, int | float) and not isinstance(cell, bool):
-        return cell, cell, False, cell != cell
-    point, comma, percent = readings(text := str(cell))
-    return point, comma, percent, point != point and is_missing(text)
+def _read_texts(texts: list[str], missing: Sequence[str]) -> Array:
+    """(4, texts): `readings`, and whether the cell is empty.
+
+    $1,250.50 and $3,490.70 have one shape, which says how both scale their digits.
+    """
+    joined = "\0".join(texts).encode(errors="replace")
+    if joined.count(b"\0") >= len(texts):
+        return _read_texts([text.replace("\0", "?") for text in texts], missing)
+    codes, shapes = pd.factorize(np.array(joined.translate(_SHAPE).split(b"\0"), object))
+    table = np.array([_scales(shape.decode(), missing) for shape in shapes]).T[:, codes]
+    digits = b"0" + joined.translate(None, _NOT_DIGITS).replace(b"\0", b" 0")
+    table[:2] = np.fromstring(digits, np.int64, sep=" ") / table[:2]
+    for at in np.flatnonzero(table[4]):
+        table[:3, at] = readings(texts[at])
+    return table[:4]
+
+
+def _scales(shape: str, missing: Sequence[str]) -> tuple[float, float, bool, bool, bool]:
+    """What each reading divides the digits by; percent; empty; whether that will not do."""
+    point, comma, percent = readings(shape)
+    digits = float("0" + re.sub("[^01]", "", shape))
+    irregular = digits > 1e18 or bool(_NOT_BY_SHAPE.search(shape))
+    irregular |= any(sign.isnumeric() for sign in shape if not sign.isascii())
+
+    def scale(value: float) -> float:
+        if irregular or value != value:
+            return nan
+        return copysign(10.0 ** round(log10(digits / abs(value))) if value else 1.0, value)
+
+    return scale(point), scale(comma), percent, is_missing(shape) or shape in missing, irregular

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from marketmodel.arrays import Array
+from marketmodel.config.files import File
 from marketmodel.errors import DataError
 from marketmodel.sources.reader import dates
 from marketmodel.sources.reader.cells import Cells
 from marketmodel.sources.reader.layout import Layout
-from marketmodel.sources.reader.vocabulary import SUMMARY, plain
+from marketmodel.sources.reader.value_columns import joined
+from marketmodel.sources.reader.vocabulary import CORPORATE_ACTION, SUMMARY, plain
 from marketmodel.text import counted
 
 
@@ -23,61 +25,70 @@ class DatedRows:
 
 
 def dated_rows(
-    cells: Cells, layout: Layout, date_column: int, columns: list[int], order: str | None
+    cells: Cells, layout: Layout, parts: list[int], columns: list[int], spec: File
 ) -> DatedRows:
-    column = cells.frame[date_column].cat
-    codes, texts = column.codes.to_numpy(), column.categories.tolist()
-    parsed = dates.parse(texts, order)
+    source, (codes, texts) = cells.sheet.source, joined(cells, parts)
+    parsed = dates.parse(texts, spec)
     if parsed.doubt:
-        raise DataError(f"{cells.source}: {parsed.doubt}.")
-    is_date = ~np.isnat(parsed.days)
-    rows, in_use = np.arange(len(codes)), is_date
-    notes: list[str] = []
-    if not is_date.all():
-        dated = is_date[codes]
-        end, notes = _account_for_the_rest(cells, layout, date_column, columns, dated)
-        rows = np.flatnonzero(dated[:end])
+        raise DataError(f"{source}: {parsed.doubt}.")
+    in_use = ~np.isnat(parsed.days)
+    actions = _corporate_actions(cells, columns)
+    rows, notes = np.arange(len(codes)), []
+    if actions or not in_use.all():
+        dated = in_use[codes]
+        if skipped := _account_for_the_rest(cells, layout, parts[0], columns, dated):
+            notes.append(
+                f"{source}: {counted(skipped, 'row')} of notes, totals or headings left out."
+            )
+        if listed := int(dated[actions].sum()):
+            notes.append(f"{source}: {counted(listed, 'row')} of dividends or splits left out.")
+        dated[actions] = False
+        rows = np.flatnonzero(dated)
         codes = codes[rows]
         in_use = np.bincount(codes, minlength=len(texts)) > 0
+    if not len(rows):
+        raise DataError(f"{source} has no rows of data under its header.")
     calendar = np.unique(parsed.days[in_use])
     return DatedRows(rows, calendar, calendar.searchsorted(parsed.days).take(codes), notes)
 
 
+def _corporate_actions(cells: Cells, columns: list[int]) -> list[int]:
+    """Rows that announce a dividend or a split, as on Yahoo's page, and hold no price."""
+    if not cells.written or len(columns) > 1:
+        return []
+    empty = np.flatnonzero(np.isnan(cells.values[cells.at[columns[0]]]))
+    words = np.argwhere(cells.unreadable[:, empty]).tolist()
+    texts = ((int(empty[i]), cells.text(empty[i], cells.columns[at])) for at, i in words)
+    return sorted({row for row, text in texts if CORPORATE_ACTION.search(text)})
+
+
 def _account_for_the_rest(
     cells: Cells, layout: Layout, date_column: int, columns: list[int], dated: Array
-) -> tuple[int, list[str]]:
-    """Check each row without a date, and return where the table ends."""
+) -> int:
+    """Check each row without a date, and count those that have anything in them."""
     undated = np.flatnonzero(~dated)
-    block = np.array(columns)[:, None], undated
-    figures, words = (
-        np.any(~np.isnan(cells.values[block]), axis=0),
-        cells.unreadable[block].sum(axis=0),
-    )
-    labelled = cells.frame[date_column].iloc[undated].to_numpy(object) != ""
-    first, last = np.flatnonzero(dated)[[0, -1]] if dated.any() else (0, len(dated))
-    skipped, title_row = 0, -2
-    for at in np.flatnonzero(figures | (words > 0) | labelled):
+    figures = np.any(~np.isnan(cells.take(cells.values, columns, undated)), axis=0)
+    words = cells.take(cells.unreadable, columns, undated).sum(axis=0)
+    labels = cells.labels[date_column]
+    labelled = np.array(list(map(bool, labels.texts)))[labels.codes[undated]]
+    last = np.flatnonzero(dated).max(initial=-1) if dated.any() else len(dated)
+    filled = np.flatnonzero(figures | (words > 0) | labelled)
+    for at in filled:
         row = int(undated[at])
         label = cells.text(row, date_column)
-        if not figures[at] and 2 * words[at] >= len(columns) > 0:
-            below = cells.text(row + 1, date_column) if row + 1 < len(dated) else ""
-            starts_again = title_row == row - 1 and below == cells.text(first, date_column)
-            if starts_again or re.fullmatch(r"\d{4}", below):
-                place = cells.start + row + 1
-                return row, [f"{cells.source}: a second table from row {place} on was not read."]
-            if row < last and not _repeats_header(cells, layout, row, columns):
-                raise DataError(
-                    f"{cells.source}, row {cells.start + row + 1} starts another table, with "
-                    "other headings. Give each table a file of its own."
-                )
-        elif figures[at] and not _is_summary(label, row > last, row > last + 1):
+        if figures[at] and not _is_summary(label, row > last, row > last + 1):
             raise DataError(
                 f'{cells.place(row, date_column)}: cannot read "{label[:60]}" as a date like the '
-                "others in that column. Correct it, or delete the row."
+                "others in that column. Correct it; if it is sound, set date_column or "
+                "date_format, or table if it belongs to another table."
             )
-        skipped, title_row = skipped + 1, row
-    note = f"{cells.source}: {counted(skipped, 'row')} of notes, totals or headings left out."
-    return len(dated), [note] if skipped else []
+        is_header = not figures[at] and 2 * words[at] >= len(columns)
+        if is_header and row < last and not repeats_header(cells, layout, row):
+            raise DataError(
+                f"{cells.sheet.source}, row {cells.row_number(row)} starts another table, with "
+                "other headings. Choose one with table."
+            )
+    return len(filled)
 
 
 def _is_summary(label: str, below_table: bool, set_apart: bool) -> bool:
@@ -90,6 +101,45 @@ def _is_summary(label: str, below_table: bool, set_apart: bool) -> bool:
     return (in_words and is_total) or (below_table and (in_words or (set_apart and prose)))
 
 
-def _repeats_header(cells: Cells, layout: Layout, row: int, columns: list[int]) -> bool:
+def repeats_header(cells: Cells, layout: Layout, row: int) -> bool:
+    columns = [column for column in cells.written if column in layout.headings]
     found = [plain(cells.text(row, column)) for column in columns]
-    return any(found == [plain(heading[column]) for column in columns] for heading in layout.header)
+    return any(
+        all(
+            text in ("", plain(heading[column]))
+            for text, column in zip(found, columns, strict=True)
+        )
+        for heading in layout.header
+    )
+
+
+def check_widths(cells: Cells, rows: Array, width: int, header_width: int) -> None:
+    """Refuse data rows whose cells may have slid into other columns, as only text's can.
+
+    The columns up to `width` are in use. Those up to `header_width` may hold anything.
+    """
+    if cells.widths is None:
+        return
+    widths = cells.widths if len(rows) == len(cells.widths) else cells.widths[rows]
+    if (widths == width).all():
+        return
+    beyond = [column for column in cells.columns if column >= header_width]
+    spilt = ~np.all(np.isnan(cells.take(cells.values, beyond, rows)), axis=0)
+    is_whole = cells.request.columns is None
+    spilt |= widths > (
+        len(cells.sheet.head[0]) if is_whole else max(header_width, np.median(widths))
+    )
+    # Exports may drop empty cells from the ends of a run of rows. One short row is damage.
+    beside = np.pad(widths, 1, constant_values=-1)
+    alone = (beside[:-2] != widths) & (beside[2:] != widths)
+    short = (widths < width) & (alone | (cells.sheet.keys.get("separator") == " "))
+    for wrong, advice in (
+        (spilt, "A number or a name with the separator in it must be in quotes"),
+        (short & (rows < rows[-1]), "Mend it; a missing value is an empty cell or NA"),
+        (short, "The file looks truncated; download or export it again"),
+    ):
+        if wrong.any():
+            raise DataError(
+                f"{cells.sheet.source}, row {cells.row_number(rows[wrong.argmax()])} has "
+                f"{widths[wrong.argmax()]} cells where the header has {width}. {advice}."
+            )

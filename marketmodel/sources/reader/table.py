@@ -10,8 +10,10 @@ from marketmodel.arrays import Array
 from marketmodel.config.files import File
 from marketmodel.errors import DataError
 from marketmodel.records.table import Table
+from marketmodel.sources.reader.body import Labels
 from marketmodel.sources.reader.cells import Cells, bare_among_percents
 from marketmodel.sources.reader.columns import read_columns
+from marketmodel.sources.reader.rows import check_widths
 from marketmodel.sources.reader.vocabulary import SUMMARY, is_missing, plain
 from marketmodel.text import folded
 
@@ -41,7 +43,9 @@ def read_table(
     rows = np.flatnonzero(data)
     totals = _totals(cells, values[~is_text], rows)
     checked, positions = np.setdiff1d(rows, totals), table.rows.searchsorted(rows)
-    table.grid.check_cells(cells, checked, max(table.positions.values()) + 1)
+    width = max(table.positions.values()) + 1
+    if len(checked):
+        check_widths(cells, checked, width, width)
     texts = {}
     for i, (name, column) in enumerate(zip(names, columns, strict=True)):
         if is_text[i]:
@@ -66,9 +70,9 @@ def read_table(
 def _totals(cells: Cells, values: Array, rows: Array) -> list[int]:
     """Rows labelled as a total or an average, and an unlabelled sum at the foot."""
     in_words = rows[np.isnan(cells.values[0, rows])]
-    labels = cells.frame[0].iloc[in_words]
-    summaries = [label for label in labels.dropna().unique() if plain(str(label)) in SUMMARY]
-    found: list[int] = in_words[labels.isin(summaries)].tolist()
+    labels = Labels.of(cells.written.get(0, cells.values[0])[in_words])
+    is_summary = np.array([plain(text) in SUMMARY for text in labels.texts], bool)
+    found: list[int] = in_words[is_summary[labels.codes]].tolist()
     # Max and MIN are names too, so only a run of such rows at the foot counts, or the word total.
     foot = rows[~np.isin(rows, found)].max(initial=-1)
     found = [row for row in found if row > foot or "total" in plain(cells.text(row, 0))]

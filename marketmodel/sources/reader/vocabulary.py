@@ -1,8 +1,13 @@
-"""What column headings mean, in the languages that exports come in."""
+"""What column headings mean, in the languages and databases that exports come from."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from marketmodel.config.fields import Holds
 
 
 @lru_cache(maxsize=1 << 17)
@@ -13,64 +18,141 @@ def plain(text: str) -> str:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
+    return tuple(map(plain, text.split()))
 
-
-DATE = _words("""
-    date dates datetime timestamp time day week month period yearmonth yyyymm yyyymmdd caldt
-    datadate dlycaldt mthcaldt observationdate tradedate tradingdate pricedate
-    fecha mes periodo datum monat data jour mois
-""")
-TICKER = _words("ticker tickers symbol symbols tic permno gvkey isin cusip sedol ric simbolo")
-LOOSE_TICKER = _words("id code name stock asset security company instrument fund emisora")
 
 # Each group is in order of preference.
+YEAR = _words("year yr yyyy año anio ano année jahr anno jaar rok год 年 年份")
+MONTH = _words("month mon mo mm mes mois monat mese maand miesiąc месяц 月 月份")
+DAY = _words("day dd día jour tag giorno dag dzień день 日")
+DATE = _words("""
+    date dates dlycaldt mthcaldt caldt datadate trddt trdmnt tradedate tradingdate pricedate
+    observationdate dtyyyymmdd yyyymmdd datetime timestamp fecha datum data dato tanggal tarih
+    ngày дата 日期 交易日期 日付 날짜 일자 time windowstart opentime unix t day jour week
+    yearmonth yyyymm month mes monat mois period periodo
+""")
+PERMANENT_ID = _words("permno lpermno gvkey crspfundno")
+ISSUE = _words("iid liid")  # Which of a Compustat company's securities.
+TICKER = _words("""
+    ticker tickers symbol symbols tic htick tsymbol simbolo tscode stkcd indexcd secid ativo activo
+    股票代码 证券代码 代码 銘柄コード 종목코드
+""")
+ID = PERMANENT_ID + TICKER + _words("isin cusip sedol ric")
+LOOSE_ID = _words("id code name stock asset security company instrument fund emisora")
+
 ADJUSTED = _words("""
     adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice adjclosingprice
-    adjustedclosingprice adjustedcloseprice adjcloseprice cierreajustado cierreajus
-    precioajustado fechamentoajustado clotureajustee coursdeclotureajuste adjschluss
-    bereinigterschlusskurs
+    adjustedclosingprice adjustedcloseprice adjcloseprice adjustmentclose closefixed
+    totreturnindexgrossdvds totreturnindexnetdvds cierreajustado cierreajus precioajustado
+    fechamentoajustado clotureajustee coursdeclotureajuste adjschluss bereinigterschlusskurs
+    chiusuraaggiustata 調整後終値 수정종가
 """)
 CLOSE = _words("""
     close closelast closeprice closingprice priceclose closing pxlast cierre preciodecierre
-    schluss schlusskurs cloture coursdecloture fechamento zamkniecie chiusura
-    ultimo zuletzt dernier lastprice
+    schluss schlusskurs cloture coursdecloture fechamento zamkniecie chiusura slotkoers kapanış
+    收盘价 收盘 收盤價 終値 종가 clsindex ultimo zuletzt dernier lastprice
 """)
-LOOSE_CLOSE = _words("price prc last precio preco prix cours kurs nav value valor level indexvalue")
+LOOSE_CLOSE = _words("price last precio preco prix cours kurs nav value valor level indexvalue")
 RETURN = _words("""
     ret return returns totalreturn monthlyreturn dailyreturn logreturn retorno rendimiento
-    rendite rendement
+    rendite rendement retindex
 """)
 OTHER = _words("""
     open high low volume vol openprice highprice lowprice adjopen adjhigh adjlow adjvolume
     change chg changepercent pctchange var variation variacao variacion dividends dividend
     stocksplits splits capitalgains prevclose previousclose ltp vwap 52wh 52wl nooftrades trades
-    turnover openint sharestraded series currency marketcap
+    turnover openint sharestraded series currency marketcap pxopen pxhigh pxlow pxvolume
     apertura maximo minimo volumen eroffn eroffnung eroffnungskurs hoch tief
     ouv ouverture plushaut plusbas abertura maxima minima otwarcie najwyzszy najnizszy wolumen
+    开盘价 开盘 最高价 最高 最低价 最低 成交量 開盤價 最高價 最低價 始値 高値 安値 出来高
+    시가 고가 저가 거래량
 """)
-FIELDS = frozenset(ADJUSTED + CLOSE + LOOSE_CLOSE + RETURN + OTHER)
+
+
+class Measure(NamedTuple):
+    """What a research database's column holds, and the columns that complete it."""
+
+    holds: Holds
+    adjusted: bool | None
+    percent: bool = False
+    delisting: str = ""
+    divisor: str = ""
+    multiplier: str = ""
+
+
+MEASURES = {
+    "ret": Measure("returns", True, delisting="dlret"),  # CRSP's legacy format
+    # CRSP's CIZ format, whose returns include the delisting already, and its funds; CSMAR.
+    **dict.fromkeys(_words("dlyret mthret mret dretwd mretwd"), Measure("returns", True)),
+    "trt1m": Measure("returns", True, percent=True),  # Compustat
+    "retx": Measure("returns", False, delisting="dlretx"),
+    **dict.fromkeys(_words("dlyretx mthretx dretnd mretnd"), Measure("returns", False)),
+    "adjprcwd": Measure("prices", True),
+    "prccd": Measure("prices", True, divisor="ajexdi", multiplier="trfd"),
+    "prccm": Measure("prices", True, divisor="ajexm", multiplier="trfm"),
+    "prc": Measure("prices", False, divisor="cfacpr"),
+    "dlyprc": Measure("prices", False, divisor="dlycumfacpr"),
+    "dlyclose": Measure("prices", False, divisor="dlycumfacpr"),
+    "mthprc": Measure("prices", False, divisor="mthcumfacpr"),
+    **dict.fromkeys(_words("adjprcnd clsprc mclsprc"), Measure("prices", False)),
+}
+TUSHARE = {"close": Measure("prices", True, multiplier="adjfactor")}
+MARKET_COLUMNS = {
+    **dict.fromkeys(_words("vwretd ewretd"), True),
+    **dict.fromkeys(_words("vwretx ewretx sprtrn spindx"), False),
+}
+"""CRSP's indexes, and whether each includes dividends."""
+MISSING_RETURNS = (-44.0, -55.0, -66.0, -77.0, -88.0, -99.0)
+MISSING_LETTERS = tuple(dot + letter for letter in ascii_uppercase for dot in ("", "."))
+FRENCH_MISSING = (-99.99, -999.0)
+FIELDS = frozenset((*ADJUSTED, *CLOSE, *LOOSE_CLOSE, *RETURN, *OTHER, *MEASURES))
 
 SUMMARY = _words("""
     total totals subtotal grandtotal sum average avg mean median stdev stddev std min max minimum
     maximum count suma promedio summe gesamt mittelwert somme moyenne soma
 """)
+CORPORATE_ACTION = re.compile(r"(?i)divid|split|capital gain|desdobr|division|fraction|分割|配当")
 
 _MISSING = [
-    *_words("""
+    *"""
         null na n/a n.a. nan none nil . .. ... - -- --- – — nd n/d n.d. s/d n/e k.a. <na> nat
-        #n/a #na #nv #n/d #n/b #value! #div/0! #ref! #num! #null! #name?
-    """),
+        #n/a #na #nv #n/d #n/b #value! #div/0! #ref! #num! #null! #name? $-
+    """.split(),  # noqa: SIM905
     "",
     "#n/a n/a",
-    "$-",
 ]
 MISSING = frozenset(_MISSING)
 MISSING_SPELLINGS = sorted({*_MISSING, *map(str.upper, _MISSING), "NaN", "None", "Null"})
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().casefold() in MISSING
+    return (text := cell.strip().casefold()) in MISSING or text.startswith("#n/a ")
+
+
+def measures(fields: Iterable[str]) -> dict[str, Measure]:
+    """Empty unless the headings are a research database's: elsewhere, `ret` could be anything."""
+    found = set(fields)
+    if {"tscode", "adjfactor"} <= found:
+        return TUSHARE
+    signs = {*MEASURES, *PERMANENT_ID, *MARKET_COLUMNS} - {"ret", "prc", "mret", "retx"}
+    is_database = found & MEASURES.keys() and (found & signs or {"ret", "prc"} <= found)
+    return MEASURES if is_database else {}
+
+
+@lru_cache(maxsize=1 << 17)
+def field_and_owner(heading: str) -> tuple[str, str]:
+    """A heading in plain spelling, less any remarks after a field, and any ticker at its end."""
+    if (whole := plain(heading)) in FIELDS:
+        return whole, ""
+    first, *rest = (part.strip() for part in re.split(r"[\n|]", heading))
+    if rest and plain(first) in FIELDS:  # As Economatica's: Close|adj by CA's|in currency|PETR4
+        adjusted = plain(first) in CLOSE and any(re.match("(?i)adj|ajust", part) for part in rest)
+        owner = rest[-1] if len(rest) > 1 and rest[-1].isupper() else ""
+        return "adjclose" if adjusted else plain(first), owner
+    # Yahoo's page runs its tooltips on: Close Close price adjusted for splits.
+    if explained := re.match(r"(?i)((?:adj\.? )?close)\W*(?:adjusted )?close price", heading):
+        return plain(explained[1]), ""
+    return whole, ""
 
 
 def says_adjusted(heading: str) -> bool:

@@ -1,0 +1,59 @@
+"""A table whose dates run across a row, turned so that they run down."""
+
+import pandas as pd
+
+from marketmodel.config.files import File
+from marketmodel.errors import ConfigError
+from marketmodel.sources.reader import dates, layout
+from marketmodel.sources.reader.body import Request
+from marketmodel.sources.reader.sheet import FrameSheet, Sheet
+
+_SEARCHED_ROWS, _SEARCHED_COLUMNS = 30, 40
+
+
+def date_row(sheet: Sheet, spec: File) -> int | None:
+    if spec.date_row:
+        return spec.date_row - 1 - sheet.first_row
+    if spec.date_column or spec.header_row is not None:
+        return None
+    for number, row in enumerate(sheet.head[:-1][:_SEARCHED_ROWS]):
+        last = [cell for cell in row[:_SEARCHED_COLUMNS] if cell][-4:]
+        # A bare number here is more likely a price than one of Excel's day numbers.
+        dated = {c for c in last if dates.is_date(c, spec.date_format)}
+        if sum(dates.is_written(c) or (c.isdigit() and len(c) in (6, 8)) for c in dated) >= 3:
+            down = layout.date_columns(sheet.head, spec.date_format)
+            return None if any(is_certain for _, is_certain in down) else number
+    return None
+
+
+class Turned(FrameSheet):
+    """The columns to the left of the dates become rows of headings."""
+
+    def __init__(self, sheet: Sheet, row: int, spec: File) -> None:
+        header = sheet.head[row]
+        first = next(
+            (c for c, cell in enumerate(header) if dates.is_date(cell, spec.date_format)), 0
+        )
+        if not first:
+            raise ConfigError(
+                f"{sheet.source}, row {sheet.first_row + row + 1} does not have a column of names "
+                "and then dates. Correct date_row, or set date_format."
+            )
+        labels = list(range(first))
+        if spec.id_column:
+            labels = [layout.column_named(sheet, spec, "id_column", spec.id_column)]
+        mark = spec.decimal or ("." if sheet.has_plain_numbers else None)
+        body = sheet.body(Request(row + 1, labels, range(first, len(header))), mark)
+        values = body.values.astype(object) if body.written else body.values
+        for column, cells in body.written.items():
+            values[column - first] = cells
+        frame = pd.concat([pd.Series(header[first:], dtype=object), pd.DataFrame(values)], axis=1)
+        names = [
+            [header[c], *(texts[i] for i in codes)] for c, (codes, texts) in body.labels.items()
+        ]
+        super().__init__(sheet.source, names, frame)
+        self._sheet, self._row, self._shift = sheet, row, first - len(labels)
+        self.keys = sheet.keys | {"date_row": sheet.first_row + row + 1}
+
+    def place(self, row: int, column: int) -> str:
+        return self._sheet.place(self._row + column, row + self._shift)

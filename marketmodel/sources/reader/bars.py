@@ -1,0 +1,41 @@
+"""Open, high, low and close, recognised by their numbers when their headings are not known."""
+
+from itertools import permutations
+
+import numpy as np
+
+from marketmodel.arrays import Array
+
+_FEWEST_ROWS = 12
+_WIDEST_RANGE = 6  # A bar's usual height, in usual moves from one bar to the next.
+_CLEARLY_NEARER = 0.7
+
+
+def find(prices: Array) -> tuple[list[int], int | None] | None:
+    """Of (columns, rows) prices in order of time: one bar's columns, and its close if clear."""
+    with np.errstate(all="ignore"):
+        logs = np.log(np.where(prices > 0, prices, np.nan))
+    for left in range(len(logs) - 1):  # Every export has its high and its low side by side.
+        for high, low in ((left, left + 1), (left + 1, left)):
+            rows = logs[:, ~np.isnan(logs[high] + logs[low])]
+            if rows.shape[1] < _FEWEST_ROWS:
+                continue
+            inside = ((rows <= rows[high]) & (rows >= rows[low])).mean(axis=1) > 0.9
+            inner = [c for c in np.flatnonzero(inside).tolist() if c not in (high, low)]
+            move = np.median(abs(np.diff(rows[high])))
+            height = np.median(rows[high] - rows[low])
+            if len(inner) >= 2 and 0 < height < _WIDEST_RANGE * move:
+                return sorted([high, low, *inner]), _close(rows, inner, high, low)
+    return None
+
+
+def _close(logs: Array, inner: list[int], high: int, low: int) -> int | None:
+    """A bar opens near the close before it. Failing that, the usual order tells."""
+    gaps = {
+        (opens, closes): np.nanmean(abs(logs[opens, 1:] - logs[closes, :-1]))
+        for opens, closes in permutations(inner, 2)
+    }
+    opens, closes = min(gaps, key=gaps.__getitem__)
+    if gaps[opens, closes] < _CLEARLY_NEARER * gaps[closes, opens]:
+        return closes
+    return low + 1 if low == high + 1 and {high - 1, low + 1} <= set(inner) else None

@@ -1,0 +1,84 @@
+"""What a column's numbers measure: codes are missing, prices adjusted, delistings counted."""
+
+import numpy as np
+
+from marketmodel.arrays import Array
+from marketmodel.config.files import File
+from marketmodel.sources.reader import vocabulary
+from marketmodel.sources.reader.cells import Cells
+from marketmodel.sources.reader.layout import Layout
+from marketmodel.sources.reader.vocabulary import MARKET_COLUMNS, Measure, plain
+
+
+def of_column(layout: Layout, column: int, spec: File) -> Measure:
+    """As the entry says, else as the heading does. It names only companions that the file has."""
+    heading = layout.headings[column]
+    if not (known := layout.measures.get(heading.field)):
+        is_adjusted = vocabulary.says_adjusted(heading.field or heading.text) or None
+        known = Measure(spec.holds, is_adjusted)
+    found = {
+        part: field if companion(layout, field) is not None else ""
+        for part in ("delisting", "divisor", "multiplier")
+        if (field := getattr(known, part))
+    }
+    adjusted = known.adjusted and (known.holds != "prices" or all(found.values()))
+    return known._replace(
+        holds=spec.stated_holds or known.holds,
+        adjusted=adjusted if spec.adjusted is None else spec.adjusted,
+        percent=known.percent or spec.percent,
+        **found,
+    )
+
+
+def of_market_column(heading: str, values: Array, spec: File) -> Measure:
+    """A column such as vwretd need not hold what the stocks' column does, so its size decides."""
+    adjusted = MARKET_COLUMNS.get(plain(heading))
+    if (values <= 0).any() or not (values > 1).any():
+        return Measure("returns" if spec.holds == "prices" else spec.holds, adjusted, spec.percent)
+    return Measure("prices", adjusted)
+
+
+def companion(layout: Layout, field: str) -> int | None:
+    return (
+        next((c for c, h in layout.headings.items() if h.field == field), None) if field else None
+    )
+
+
+def companions(layout: Layout, measure: Measure) -> list[int]:
+    fields = measure.delisting, measure.divisor, measure.multiplier
+    return [column for field in fields if (column := companion(layout, field)) is not None]
+
+
+def without_codes(values: Array, measure: Measure, is_database: bool) -> Array:
+    if measure.holds == "prices":
+        # CRSP marks the midpoint of bid and ask by a minus sign, and no price at all by 0.
+        return np.where(values == 0, np.nan, abs(values)) if is_database else values
+    codes = vocabulary.FRENCH_MISSING + vocabulary.MISSING_RETURNS * (
+        is_database and not measure.percent
+    )
+    coded = values <= max(codes)
+    if coded.any():
+        coded[coded] = np.isin(values[coded], codes)
+        return np.where(coded, np.nan, values)
+    return values
+
+
+def adjusted(
+    values: Array, measure: Measure, cells: Cells, layout: Layout, rows: Array, series: Array
+) -> Array:
+    """Prices by their factors. A series that never has a factor never needed one."""
+    for field, power in ((measure.divisor, -1), (measure.multiplier, 1)):
+        if (column := companion(layout, field)) is not None:
+            factors = cells.take(cells.values, [column], rows)
+            factors = np.where(factors > 0, factors, np.nan)
+            owners = np.broadcast_to(series, factors.shape)
+            has_any = np.bincount(owners[0], ~np.isnan(factors[0])) > 0
+            values = values * np.where(has_any[owners], factors, 1.0) ** power
+    return values
+
+
+def compound(returns: Array, delisting: Array, measure: Measure) -> Array:
+    """A delisting return stands alone where the period has no other."""
+    scale = 100 if measure.percent else 1
+    both = ((1 + returns / scale) * (1 + delisting / scale) - 1) * scale
+    return np.where(np.isnan(returns), delisting, both)

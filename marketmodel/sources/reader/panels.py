@@ -1,0 +1,234 @@
+"""The reader's second half: a described table's cells as panels."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from marketmodel.arrays import Array
+from marketmodel.config.files import File
+from marketmodel.errors import ConfigError, DataError
+from marketmodel.records.prices import Clash, Origin, Panel
+from marketmodel.sources.pivot import pivot
+from marketmodel.sources.reader import identity, measures
+from marketmodel.sources.reader.body import Labels
+from marketmodel.sources.reader.cells import Cells, bare_among_percents, read_cells
+from marketmodel.sources.reader.description import Description
+from marketmodel.sources.reader.rows import DatedRows, check_widths, dated_rows
+from marketmodel.sources.reader.sheet import check_size, column_letter
+from marketmodel.sources.reader.value_columns import is_shared
+from marketmodel.sources.reader.vocabulary import MARKET_COLUMNS, PERMANENT_ID, Measure, plain
+from marketmodel.text import counted, listing
+
+
+@dataclass
+class Reading:
+    """One file's series. Those with a permanent id still go by it."""
+
+    panels: list[Panel] = field(default_factory=list)
+    unasked: list[Panel] = field(default_factory=list)
+    """Shared columns that came along, such as vwretd. They give way to any namesake."""
+    tickers: identity.Tickers = field(default_factory=dict)
+
+
+def read_by(description: Description, spec: File, stem: str) -> Reading:
+    layout, (chosen, shared, notes, _) = description.layout, description.columns
+    cells = description.sample
+    if cells.request.is_sample:
+        each = (measures.of_column(layout, column, spec) for column in chosen)
+        completing = (measures.companions(layout, measure) for measure in each)
+        needed = sorted({*chosen, *shared}.union(*completing))
+        cells = read_cells(cells.sheet, layout.request(needed), spec.decimal)
+    if spec.percent and (formatted := cells.sheet.percent_columns() & {*chosen}):
+        raise DataError(
+            f"{cells.sheet.source}, column {column_letter(min(formatted))} is formatted as "
+            "percent, so its cells hold fractions already. Remove percent = true."
+        )
+    headed = [column for column, heading in layout.headings.items() if heading.text]
+    width = max([*headed, *chosen, *layout.request().labels]) + 1
+    written = (c + 1 for row in layout.header[-1:] for c, cell in enumerate(row) if cell)
+    header_width = max([width, *written]) if headed else len(cells.sheet.head[0])
+
+    reading = Reading()
+    bounds = [0, *(parts[0] for parts in layout.dates[1:]), len(cells.sheet.head[0])]
+    for parts, low, high in zip(layout.dates, bounds, bounds[1:], strict=False):
+        if columns := [column for column in chosen if low <= column < high]:
+            dated = dated_rows(cells, layout, parts, columns, spec)
+            check_widths(cells, dated.rows, width, header_width)
+            _Table(description, cells, dated, spec, stem).add_to(reading, columns, notes)
+            notes = []
+    return reading
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The rows of one column of dates."""
+
+    description: Description
+    cells: Cells
+    dated: DatedRows
+    spec: File
+    stem: str
+
+    def add_to(self, reading: Reading, columns: list[int], notes: list[str]) -> None:
+        layout, shared = self.description.layout, self.description.columns.shared
+        alone = [c for c in columns if c in shared or self._is_market(c)]
+        notes = [*notes, *self.dated.notes]
+        if own := [column for column in columns if column not in alone]:
+            names, series = self._long_names(reading) if layout.ids else self._wide_names(own)
+            reading.panels.append(self._panel(own, names, series, notes))
+            reading.unasked += [
+                self._market_panel(column, None, [])
+                for column in shared
+                if column not in columns
+                and (self._is_market(column) or is_shared(self.cells, layout, column))
+            ]
+        for column in alone:
+            reading.panels.append(self._market_panel(column, self.spec.name, [] if own else notes))
+
+    def _is_market(self, column: int) -> bool:
+        return plain(self.description.layout.headings[column].text) in MARKET_COLUMNS
+
+    def _take(self, array: Array, columns: list[int]) -> Array:
+        return self.cells.take(array, columns, self.dated.rows)
+
+    def _wide_names(self, columns: list[int]) -> tuple[list[str], Array]:
+        """The series' names, and which series each value is of: (columns, 1)."""
+        headings = self.description.layout.headings
+        is_one_bar = self.description.columns.is_one_bar
+        owners = ["" if is_one_bar else headings[column].owner for column in columns]
+        named = Labels.of(np.array([self.spec.name or o or self.stem for o in owners], object))
+        return named.texts, named.codes[:, None]
+
+    def _long_names(self, reading: Reading) -> tuple[list[str], Array]:
+        """The series' names, and which series each value is of: (1, rows)."""
+        layout = self.description.layout
+        ids = identity.owners(self.cells, layout, self.dated)
+        if self.spec.name and len(ids.texts) > 1:
+            raise ConfigError(
+                f"{self.cells.sheet.source} holds {listing(ids.texts)}, so it cannot take one "
+                "name. Remove name, and list the tickers that you want in stocks."
+            )
+        is_permanent = any(plain(row[layout.ids[0]]) in PERMANENT_ID for row in layout.header)
+        if not self.spec.name and (is_permanent or layout.ticker is not None):
+            reading.tickers = identity.tickers(self.cells, layout, self.dated, ids)
+        return [self.spec.name] if self.spec.name else ids.texts, ids.codes[None]
+
+    def _market_panel(self, column: int, name: str | None, notes: list[str]) -> Panel:
+        heading = self.description.layout.headings[column].text
+        values = self._take(self.cells.values, [column])
+        measure = measures.of_market_column(heading, values, self.spec)
+        series = np.zeros((1, 1), int)
+        return self._panel([column], [name or heading], series, notes, measure)
+
+    def _panel(
+        self,
+        columns: list[int],
+        names: list[str],
+        series: Array,
+        notes: list[str],
+        market: Measure | None = None,
+    ) -> Panel:
+        cells, layout, dated = self.cells, self.description.layout, self.dated
+        source = cells.sheet.source
+        each = [market or measures.of_column(layout, column, self.spec) for column in columns]
+        measure, first = each[0], layout.headings[columns[0]]
+        is_database = first.field in layout.measures or self._is_market(columns[0])
+        written = self._take(cells.values, columns)
+        values = measures.without_codes(written, measure, is_database)
+        values = measures.adjusted(values, measure, cells, layout, dated.rows, series)
+        check_size(source, len(dated.calendar), len(names))
+        table, clashes = _arrange(names, series, dated, values)
+        unreadable = self._unreadable(names, series, columns, written)
+        if (column := measures.companion(layout, measure.delisting)) is not None:
+            unreadable |= self._unreadable(names, series, [column], written)
+            if count := self._delist(table, series, column, measure):
+                notes = [*notes, f"{source}: {counted(count, 'delisting return')} compounded in."]
+
+        counts = np.bincount(series.ravel(), minlength=len(names))
+        if series.shape[1] == 1:
+            counts[:] = len(dated.calendar) if market else len(dated.rows)
+        homes = np.zeros(len(names), int)  # In a long table every series comes from one column.
+        homes[series[:, 0]] = range(len(columns))
+        signs = np.any(self._take(cells.percent, columns), axis=1).tolist()
+        is_named_inside = len(names) == 1 and not (self.spec.name or market) and first.field
+        origins = tuple(
+            Origin(
+                source,
+                self._formula(columns[home], each[home]),
+                each[home].adjusted,
+                self.spec.currency,
+                count,
+                signs[home] or measure.percent,
+                is_stock=not market,
+                aliases=(self.stem,) if is_named_inside and names[0] != self.stem else (),
+            )
+            for home, count in zip(homes.tolist(), counts.tolist(), strict=True)
+        )
+        return Panel(
+            tuple(names),
+            dated.calendar,
+            table,
+            origins,
+            holds=measure.holds,
+            dated=self.spec.dated,
+            clashes=clashes,
+            unreadable=unreadable,
+            notes=tuple(notes),
+        )
+
+    def _formula(self, column: int, measure: Measure) -> str:
+        layout = self.description.layout
+        text = layout.headings[column].text or column_letter(column)
+        signs = (" / ", measure.divisor), (" × ", measure.multiplier), (" and ", measure.delisting)
+        for sign, other in signs:
+            if (at := measures.companion(layout, other)) is not None:
+                text += sign + layout.headings[at].text
+        return text
+
+    def _delist(self, table: Array, series: Array, column: int, measure: Measure) -> int:
+        """Done on the table, since a row may be there twice with the delisting on one only."""
+        (returns,) = measures.without_codes(self._take(self.cells.values, [column]), measure, True)
+        rows = np.flatnonzero(~np.isnan(returns))
+        at = np.broadcast_to(series[0], returns.shape)[rows], self.dated.slots[rows]
+        table[at] = measures.compound(table[at], returns[rows], measure)
+        return len(set(at[0].tolist()))
+
+    def _unreadable(
+        self, names: list[str], series: Array, columns: list[int], values: Array
+    ) -> dict[str, str]:
+        cells, rows, found = self.cells, self.dated.rows, {}
+        if not cells.written.keys() & columns:
+            return {}
+        undecided = self._take(cells.undecided, columns).copy()
+        if undecided.any() and self.spec.holds == "prices":
+            # If every price has the same mark, both readings give the same returns.
+            for i, column in enumerate(columns):
+                marks = {
+                    re.sub(r"[^.,]", "", cells.text(r, column)) for r in rows[~np.isnan(values[i])]
+                }
+                undecided[i] &= len(marks) > 1
+        signed = self._take(cells.percent, columns)
+        bare = bare_among_percents(values, signed & (not self.spec.percent))
+        for faulty, explain in (
+            (bare, cells.lacks_percent_sign),
+            (undecided, cells.two_readings),
+            (self._take(cells.unreadable, columns), cells.not_a_number),
+        ):
+            if faulty.any():
+                at, row = np.nonzero(faulty)
+                owners = np.broadcast_to(series, faulty.shape)[at, row]
+                for owner, first in zip(*np.unique(owners, return_index=True), strict=True):
+                    column = columns[at[first]]
+                    heading = self.description.layout.headings[column].text
+                    found[names[owner]] = explain(rows[row[first]], column, heading)
+        return found
+
+
+def _arrange(
+    names: list[str], series: Array, dated: DatedRows, values: Array
+) -> tuple[Array, tuple[Clash, ...]]:
+    if values.shape == (len(names), len(dated.calendar)) and len(series) == len(names):
+        in_order = (np.diff(dated.slots) > 0).all()
+        return values if in_order else values.take(np.argsort(dated.slots), axis=1), ()
+    return pivot(names, dated.calendar, series, dated.slots, values)
