@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 
 import marketmodel as mm
-from marketmodel.analyses import crosscheck, regression
-from marketmodel.records.results import Method
+from marketmodel.analyses import regression
+from marketmodel.analyses.crosscheck.refit import refit
+from marketmodel.analyses.crosscheck.regressions import compare, quantities
+from marketmodel.records.regression import Method
 
 DIGITS = {"Norris": 11, "NoInt1": 14, "NoInt2": 14, "Longley": 10, "Pontius": 11, "Filip": 6}
 DIGITS |= {f"Wampler{n}": digits for n, digits in enumerate((9, 10, 9, 7, 5), 1)}
@@ -29,8 +31,8 @@ def nist(folder):
             x = x ** np.arange(1, len(certified) + 1 - method.intercept)
         estimate = mm.ols(y, x, method.intercept).coefficients["estimate"]
         digits = -np.log10(max(np.abs(estimate / certified - 1).max(), 1e-15))
-        fits = (measure(y[None], x, method) for measure in (regression.measure, crosscheck.refit))
-        verdict = crosscheck.compare(*fits, method).verdict[0]
+        ours = quantities(regression.measure(y[None], x, method))
+        verdict = compare(ours, refit(y[None], x, method), method).verdict[0]
         met = "met" if digits >= wanted else "MISSED"
         print(f"{name}: {digits:.1f} digits (target {wanted}: {met}); cross-check: {verdict}")
 
@@ -47,7 +49,10 @@ def coverage(n, uneven):
         )
         found = regression.measure(x + errors, x[:, None], Method())
         hits.append(
-            [(found[f"low_{k}"] < [0, 1]) & (found[f"high_{k}"] > [0, 1]) for k in Method().kinds]
+            [
+                (each.low < [0, 1]) & (each.high > [0, 1])
+                for each in (*found.by_errors.values(), found.headline)
+            ]
         )
     shares = zip(Method().kinds, np.mean(hits, axis=(0, 2)), strict=True)
     label = "heteroskedastic, fat-tailed" if uneven else "normal"

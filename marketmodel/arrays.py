@@ -1,7 +1,8 @@
 """Array types, and work on many series in pieces. Series are rows; periods are columns."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import is_dataclass
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = dict[str, Array]
 """Named results whose first axis runs over the same series."""
+Record = TypeVar("Record")
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -19,15 +21,36 @@ def blocks(series: int, periods: int, cells: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, max(series, 1), step))
 
 
-def in_blocks(measure: Callable[[Array], Columns], values: Array, cells: int = 200_000) -> Columns:
+def each_array(function: Callable[..., Any], *records: Record) -> Record:
+    """Call `function` on the matching arrays of like records: dataclasses, dicts and tuples."""
+    first: Any = records[0]
+    if isinstance(first, np.ndarray):
+        found = function(*records)
+    elif is_dataclass(first):
+        found = type(first)(**each_array(function, *map(vars, records)))  # type: ignore[misc]
+    elif isinstance(first, dict):
+        found = {k: each_array(function, *(cast(Any, r)[k] for r in records)) for k in first}
+    elif isinstance(first, tuple):
+        parts = (each_array(function, *matching) for matching in zip(*records, strict=True))
+        found = getattr(first, "_make", tuple)(parts)
+    else:
+        found = first
+    return cast(Record, found)
+
+
+def stacked(parts: Sequence[Record]) -> Record:
+    """One record from several that each hold some of the series."""
+    return parts[0] if len(parts) == 1 else each_array(lambda *a: np.concatenate(a), *parts)
+
+
+def take(record: Record, rows: int | slice | Array) -> Record:
+    """The record of some series; for a single row, of that series' own values."""
+    return each_array(lambda values: values[rows], record)
+
+
+def in_blocks(measure: Callable[[Array], Record], values: Array, cells: int = 100_000) -> Record:
     """Apply `measure` to a few series at a time, so that its temporaries stay small."""
-    parts = [measure(values[rows]) for rows in blocks(len(values), values.shape[1], cells)]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def entry(columns: Columns, row: int) -> dict[str, Any]:
-    """One series' value in each column."""
-    return {name: values[row] for name, values in columns.items()}
+    return stacked([measure(values[rows]) for rows in blocks(len(values), values.shape[1], cells)])
 
 
 def divide(top: Array | float, bottom: Array | float) -> Array:

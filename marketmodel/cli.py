@@ -5,15 +5,16 @@ import argparse
 import gc
 import io
 import os
-import shlex
 import signal
 import sys
 import threading
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
 from marketmodel import __version__, worker
+from marketmodel.commands import command_line
 from marketmodel.errors import MarketModelError, OutputError
 from marketmodel.text import printable
 
@@ -49,7 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     regress = command("regress", "fit a regression to any table of numbers")
     regress.add_argument("config", help="a TOML config with a [regression] table")
-    for job in (run, regress):
+    events = command("events", "study how stocks moved around dated events")
+    events.add_argument("config", help="a TOML config with an [events] table")
+    for job in (run, regress, events):
         job.add_argument(
             "--out", metavar="DIR", help="the report's folder (default: reports/<config name>)"
         )
@@ -59,9 +62,15 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--start", metavar="WHEN", help="the first return, such as 2017-06")
     run.add_argument("--end", metavar="WHEN", help="the last return")
     run.add_argument("--detail", help="who gets a full section: auto, all, none, or names", **names)  # type: ignore[arg-type]
-    cache = run.add_mutually_exclusive_group()
-    cache.add_argument("--offline", action="store_true", help="use only cached downloads")
-    cache.add_argument("--refresh", action="store_true", help="download again, whatever is cached")
+    for job in (run, events):
+        cache = job.add_mutually_exclusive_group()
+        cache.add_argument("--offline", action="store_true", help="use only cached downloads")
+        cache.add_argument("--refresh", action="store_true", help="download all prices again")
+
+    compare = command("compare", "show what changed between two reports, and why")
+    compare.add_argument("old", metavar="OLD_FOLDER")
+    compare.add_argument("new", metavar="NEW_FOLDER")
+    compare.add_argument("--out", metavar="DIR", help="also write the comparison to this folder")
 
     init = command("init", "write a commented config that runs as it is, offline")
     init.add_argument(
@@ -99,14 +108,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _job(command: str, options: dict[str, object]) -> int:
-    worker.start()  # Its imports then overlap ours.
-    from marketmodel import pipeline, terminal
+    if command != "compare":
+        worker.start()  # Its imports then overlap ours.
+    from marketmodel import terminal
 
     for key in ("stocks", "detail"):
         if isinstance(given := options.get(key), list):
             options[key] = [name for group in given for name in group.split(",") if name.strip()]
     with terminal.progress_bar() as progress:
-        outcome = getattr(pipeline, command)(**options, progress=progress)
+        outcome = getattr(import_module(f"marketmodel.jobs.{command}"), command)(
+            **options, progress=progress
+        )
     terminal.summarise(outcome)
     return int(outcome.exit_code)
 
@@ -119,7 +131,7 @@ def _init(path: Path) -> int:
             file.write((files("marketmodel.config") / "starter.toml").read_bytes())
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
-    print(printable(f"Wrote {path}. Run it with: marketmodel run {shlex.quote(str(path))}"))
+    print(printable(f"Wrote {path}. Run it with: {command_line('marketmodel', 'run', str(path))}"))
     return 0
 
 

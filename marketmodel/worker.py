@@ -26,7 +26,7 @@ _BOOT = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
     "from marketmodel.worker import serve; serve()"
 )
-_FIRST_TASK_NEEDS = ("statsmodels.regression.linear_model", "marketmodel.analyses.crosscheck")
+_FIRST_TASK_NEEDS = ("statsmodels.regression.linear_model", "marketmodel.analyses.crosscheck.refit")
 _WORTH_A_THREAD = 100_000
 _LOST = (OSError, EOFError, ValueError, pickle.PickleError)
 

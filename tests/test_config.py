@@ -67,8 +67,8 @@ def test_a_config_as_windows_saves_it(encoding):
 
 def test_all_in_capitals_is_a_ticker(config, prices):
     path = config(prices.rename(columns={"ACME": "ALL"}))
-    assert list(mm.run(path, detail="ALL").result.details) == ["ALL"]
-    assert list(mm.run(path, detail="all").result.details) == ["ALL", "BOLT"]
+    assert list(mm.run(path, detail="ALL").result.detailed) == [0]
+    assert list(mm.run(path, detail="all").result.detailed) == [0, 1]
 
 
 def test_a_correction_for_an_unknown_series_is_a_mistake(run, prices):

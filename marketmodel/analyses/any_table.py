@@ -5,16 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from marketmodel.analyses.crosscheck import CrossCheck
+from marketmodel.analyses.crosscheck.regressions import CrossCheck, quantities
 from marketmodel.analyses.equation import describe
-from marketmodel.analyses.regression import coefficient_table, measure, require_independent
-from marketmodel.arrays import Array, Columns
-from marketmodel.config.conflicts import PANEL_ERRORS
-from marketmodel.config.schema import Regression, RegressionJob
+from marketmodel.analyses.regression import (
+    coefficient_table,
+    infer,
+    measure,
+    require_independent,
+    widest,
+)
+from marketmodel.arrays import Array, take
+from marketmodel.config.regression import PANEL_ERRORS, RegressionJob, Specification
 from marketmodel.errors import DataError
-from marketmodel.records.results import Likelihood, Method, RegressionResult
+from marketmodel.records.equation import Likelihood, RegressionResult
+from marketmodel.records.regression import Method, Regression
 from marketmodel.records.table import Table
-from marketmodel.stats import inference, likelihood
+from marketmodel.stats import likelihood
 from marketmodel.text import counted
 from marketmodel.worker import Progress
 
@@ -37,7 +43,8 @@ def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionR
     values = table.values[:, complete]
     labels = np.char.add("row ", table.row_numbers[complete].astype(str))
     require_rows(len(labels), len(spec.x) + spec.intercept)
-    method, entities = Method(spec.intercept, spec.errors, spec.confidence), None
+    method = Method(spec.intercept, spec.errors, spec.confidence, in_time_order=False)
+    entities = None
     if table.entities is not None:
         groups, names = pd.factorize(table.entities[complete])
         entities = len(names)
@@ -48,25 +55,34 @@ def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionR
     within = " within an entity" if spec.estimator == "within" else ""
     require_independent(x, [name + within for name in spec.x], spec.intercept)
 
-    check = CrossCheck(y, x, method)
-    fits = measure(y, x, method, checks=True)
-    maximum = _by_likelihood(y[0], x, fits, method) if spec.method == "ml" else None
+    check = CrossCheck([(y, x)], method)
+    fit = measure(y, x, method, checks=True)
+    maximum = _by_likelihood(y[0], x, fit, method) if spec.method == "ml" else None
     if maximum:  # The cross-check then tests that the search reached the least-squares point.
-        fits |= inference.t_tests(
-            maximum.coefficients[None], fits["se"], fits["test_df"], spec.confidence
-        )
+        errors = {kind: tests.se for kind, tests in fit.by_errors.items()}
+        found = infer(maximum.coefficients[None], errors, fit.df, method)
+        headline = widest(found[kind] for kind in method.headline)
+        fit = replace(fit, by_errors=found, reported=found[method.reported], headline=headline)
     points = np.array(spec.predict, float).reshape(-1, x.shape[1])
     if not len(points):
         points = np.array(
             [x.min(axis=0), x.mean(axis=0), x.max(axis=0)] if len(spec.x) == 1 else [x.mean(axis=0)]
         )
-    equation = describe(fits, 0, (spec.y, *spec.x), (y[0], x, labels), method, points, spec.target)
+    equation = describe(
+        take(fit, 0), (spec.y, *spec.x), (y[0], x, labels), method, points, spec.target
+    )
+    coefficients = coefficient_table(fit, list(equation.terms))
+    published = quantities(fit) | {
+        (term, name): np.array([value])
+        for name, column in coefficients.items()
+        for term, value in enumerate(column)
+    }
     return RegressionResult(
         job=job,
         source=table.source,
-        coefficients=coefficient_table(fits, list(equation.terms)),
+        coefficients=coefficients,
         equation=equation,
-        check=check.against(fits, progress),
+        check=check.against(published, progress),
         rows_read=len(complete),
         rows_left_out=tuple(table.row_numbers[~complete].tolist()),
         entities=entities,
@@ -74,7 +90,9 @@ def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionR
     )
 
 
-def _panel(values: Array, groups: Array, spec: Regression, method: Method) -> tuple[Array, Method]:
+def _panel(
+    values: Array, groups: Array, spec: Specification, method: Method
+) -> tuple[Array, Method]:
     count = int(groups.max()) + 1
     if count < 2:
         raise DataError(f"{spec.entity} has one value only; a panel needs two entities or more.")
@@ -89,12 +107,12 @@ def _panel(values: Array, groups: Array, spec: Regression, method: Method) -> tu
     return within, replace(method, groups=groups, absorbed=count - 1)
 
 
-def _by_likelihood(y: Array, x: Array, fits: Columns, method: Method) -> Likelihood:
-    if fits["sse"][0] <= _NEARLY_EXACT * fits["sst"][0]:
+def _by_likelihood(y: Array, x: Array, fit: Regression, method: Method) -> Likelihood:
+    if fit.sse[0] <= _NEARLY_EXACT * fit.sst[0]:
         raise DataError('The fit is exact, so the likelihood has no maximum. Set method = "ols".')
     found = likelihood.maximise(y, x, method.intercept)
-    se = fits["se_classical"][0] * np.sqrt(found.variance / fits["mse"][0])
-    sse_over_n = float(fits["sse"][0] / len(y))
+    se = fit.by_errors["classical"].se[0] * np.sqrt(found.variance / fit.mse[0])
+    sse_over_n = float(fit.sse[0] / len(y))
     return Likelihood(
-        found.coefficients, fits["estimate"][0], se, found.variance, sse_over_n, found.path
+        found.coefficients, fit.reported.estimate[0], se, found.variance, sse_over_n, found.path
     )

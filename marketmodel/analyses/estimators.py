@@ -1,29 +1,60 @@
-"""Other estimators of beta. Each gives a beta and a standard error for every stock."""
+"""The formula of each estimator in config/estimators.py, under the same name."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from marketmodel.arrays import Array, Columns, divide, in_blocks, row_means, shifted
-from marketmodel.config.schema import Estimators
-from marketmodel.records.results import Estimate, Prior
-from marketmodel.records.returns import Sample
-from marketmodel.stats import covariance, inference, ols
+from marketmodel.analyses.regression import measure
+from marketmodel.arrays import Array, divide, in_blocks, shifted, take
+from marketmodel.config.estimators import Estimators
+from marketmodel.records.regression import Method, Regression
+from marketmodel.stats import covariance
+from marketmodel.stats import ols as solver
 
 CROSS_SECTION = 10  # Stocks needed for Vasicek's prior to come from the data.
-_FEWEST_DF = 3
-_FEWEST_DAYS = 60
+FEWEST_DF = 3
+FEWEST_DAYS = 60
+NO_INTERVALS = Method().only()
 _WEAKEST_DIVISOR = 0.1
-Slope = tuple[Array, Array, Array]
-"""Beta, its standard error, and the degrees of freedom."""
 
 
-def slope(fit: ols.Fit, fewest_df: float = _FEWEST_DF) -> Slope:
-    enough = np.where(fit.df >= fewest_df, 1.0, np.nan)
-    return fit.coefficients[:, 1] * enough, covariance.classical(fit)[:, 1] * enough, fit.df
+class Prior(NamedTuple):
+    mean: float
+    variance: float
+    from_data: bool
 
 
-def blume(beta: Array) -> Array:
-    """2/3 β + 1/3."""
-    return 2 / 3 * beta + 1 / 3
+class Slope(NamedTuple):
+    beta: Array
+    se: Array
+    df: Array
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What an estimator may look at: a report's window, or the years before a forecast."""
+
+    y: Array  # (m, n)
+    x: Array  # (n,)
+    fit: Regression  # Of y on x.
+    daily: tuple[Array, Array] | None  # The window's daily log returns: stocks, then index.
+    method: Method  # NO_INTERVALS when only the betas are wanted.
+    prior: Prior
+    settings: Estimators
+
+    def of(self, rows: Array, method: Method) -> "Evidence":
+        daily = self.daily and (self.daily[0][rows], self.daily[1])
+        return replace(self, y=self.y[rows], fit=take(self.fit, rows), daily=daily, method=method)
+
+
+def slope(fit: solver.Fit, fewest_df: float = FEWEST_DF) -> Array:
+    return np.where(fit.df >= fewest_df, fit.coefficients[:, 1], np.nan)
+
+
+def _first_slope(given: Evidence, x: Array) -> Slope:
+    fit = measure(given.y, x.reshape(len(x), -1), given.method)
+    return Slope(np.where(fit.df >= FEWEST_DF, fit.beta, np.nan), fit.headline.beta.se, fit.df)
 
 
 def choose_prior(beta: Array, settings: Estimators) -> Prior:
@@ -38,94 +69,81 @@ def choose_prior(beta: Array, settings: Estimators) -> Prior:
     )
 
 
-def vasicek(base: Slope, prior: Prior) -> Slope:
-    """w β + (1 - w) prior, with w = v / (v + se²); the error is the posterior's deviation."""
-    beta, se, df = base
+def towards_one(beta: Array) -> Array:
+    """Blume's adjustment: 2/3 β + 1/3."""
+    return 2 / 3 * beta + 1 / 3
+
+
+def ols(given: Evidence) -> Slope:
+    return Slope(given.fit.beta, given.fit.headline.beta.se, given.fit.df)
+
+
+def blume(given: Evidence) -> Slope:
+    beta, se, df = ols(given)
+    return Slope(towards_one(beta), 2 / 3 * se, df)
+
+
+def vasicek(given: Evidence) -> Slope:
+    """w β + (1 - w) prior, with w = v / (v + se²); the error is √w times beta's."""
+    (beta, headline_se, df), se, prior = ols(given), given.fit.reported.beta.se, given.prior
     weight = np.where(se == 0, 1.0, divide(prior.variance, prior.variance + se**2))
-    return weight * beta + (1 - weight) * prior.mean, np.sqrt(weight) * se, df
+    return Slope(weight * beta + (1 - weight) * prior.mean, np.sqrt(weight) * headline_se, df)
 
 
-def dimson(y: Array, x: Array, lags: int) -> Slope:
+def dimson(given: Evidence) -> Slope:
     """The sum of the slopes on the index and its lags.
 
     With the lags entered as differences from the index, that sum is the first slope.
     """
-    differences = [shifted(x, lag) - x for lag in range(1, lags + 1)]
-    return slope(ols.fit(y, np.column_stack([x, *differences])))
+    x, lags = given.x, range(1, given.settings.dimson_lags + 1)
+    return _first_slope(given, np.column_stack([x, *(shifted(x, lag) - x for lag in lags)]))
 
 
-def scholes_williams(y: Array, x: Array, fit: ols.Fit) -> Slope:
-    """(β_lag + β + β_lead) / (1 + 2ρ), with ρ taken over the stock's own periods.
-
-    `fit` is that of `y` on `x`.
-    """
+def scholes_williams(given: Evidence) -> Slope:
+    """(β_lag + β + β_lead) / (1 + 2ρ), with ρ taken over the stock's own periods."""
+    y, x, (beta, se, df) = given.y, given.x, ols(given)
     lag, lead, used = shifted(x, 1), shifted(x, -1), ~np.isnan(y)
-    beta, se, df = slope(fit)
-    total = beta + slope(ols.fit(y, lag))[0] + slope(ols.fit(y, lead))[0]
+    total = beta + slope(solver.fit(y, lag)) + slope(solver.fit(y, lead))
     if (used == used[:1]).all():  # Then the index's own moments are the same for every stock.
         used = used[:1]
-    own_lag = ols.fit(np.broadcast_to(x, used.shape), lag, mask=used)
+    own_lag = solver.fit(np.broadcast_to(x, used.shape), lag, mask=used)
     divisor = 1 + 2 * np.sign(own_lag.coefficients[:, 1]) * np.sqrt(own_lag.r2)
     divisor[~(divisor > _WEAKEST_DIVISOR)] = np.nan
     # It is an instrumental-variable slope, with the three index returns' sum as the instrument.
-    instrument = lag + x + lead
-    used = used & ~np.isnan(instrument)
-    variance = row_means(instrument**2, used) - row_means(instrument, used) ** 2
-    ratio = np.sqrt(np.maximum(variance, 0) * fit.n * fit.unscaled[:, 1, 1])
-    return total / divisor, se * ratio / divisor, df
+    ratio = np.sqrt(divide(_variance(lag + x + lead, used), _variance(x, used)))
+    return Slope(total / divisor, se * ratio / divisor, df)
 
 
-def welch(log_y: Array, log_x: Array) -> Slope:
+def _variance(x: Array, used: Array) -> Array:
+    """Of one series, over each row of periods in `used`."""
+    known = ~np.isnan(x)
+    powers = np.where(known, [np.ones(len(x)), x, x**2], 0.0).T
+    n, total, squares = in_blocks(lambda block: block @ powers, used).T
+    return np.asarray(np.maximum(divide(squares, n) - divide(total, n) ** 2, 0))
+
+
+def welch(given: Evidence) -> Slope:
     """Daily simple returns held to -2 to +4 times the index's, weighted by exp(-2 age/252)."""
-    x = np.expm1(log_x)
+    assert given.daily
+    x = np.expm1(given.daily[1])
     weights = np.exp(-2 * np.arange(len(x))[::-1] / 252)
 
-    def measure(block: Array) -> Columns:
+    def fit_block(block: Array) -> Slope:
         clipped = np.clip(np.expm1(block), np.minimum(-2 * x, 4 * x), np.maximum(-2 * x, 4 * x))
-        fit, trace = ols.traced(clipped, x, weights=weights)
-        beta, _, df = slope(fit, _FEWEST_DAYS - 2)
-        # These weights express age, not precision, so only a robust error is valid.
-        se = covariance.hc3(covariance.influence(trace)[:, 1])
-        return {"beta": beta, "se": np.where(np.isnan(beta), np.nan, se), "df": df}
+        if given.method is NO_INTERVALS:
+            fit = solver.fit(clipped, x, weights=weights)
+            se = np.full(len(block), np.nan)
+        else:  # These weights express age, not precision, so only a robust error is valid.
+            fit, trace = solver.traced(clipped, x, weights=weights)
+            se = covariance.hc3(covariance.influence(trace)[:, 1])
+        return Slope(slope(fit, FEWEST_DAYS - 2), se, fit.df)
 
-    found = in_blocks(measure, log_y)
-    return found["beta"], found["se"], found["df"]
-
-
-def estimate_all(
-    y: Array, sample: Sample, fits: Columns, settings: Estimators, confidence: float
-) -> tuple[dict[str, Estimate], Prior]:
-    x, unit = sample.index, sample.periods.unit
-    beta, se, df = base = fits["estimate"][:, 1], fits["se"][:, 1], fits["df"]
-    prior = choose_prior(beta, settings)
-    few = _FEWEST_DF + 2
-    found: dict[str, tuple[Slope, str]] = {
-        "ols": (base, ""),
-        "blume": ((blume(beta), 2 / 3 * se, df), ""),
-        "vasicek": (vasicek(base, prior), "beta has no standard error"),
-        "dimson": (dimson(y, x, settings.dimson_lags), "too few periods follow an index return"),
-        "scholes_williams": (
-            scholes_williams(y, x, ols.fit(y, x)),
-            "too few periods, or the index's autocorrelation is near -0.5 or below",
-        ),
-        "welch": _welch_in_window(sample),
-        "up": (slope(ols.fit(y, x, mask=x > 0)), f"the index rose in fewer than {few} {unit}s"),
-        "down": (slope(ols.fit(y, x, mask=x < 0)), f"the index fell in fewer than {few} {unit}s"),
-    }
-    estimates = {}
-    for name, ((value, error, freedom), why) in found.items():
-        value = np.where(np.isnan(beta), np.nan, value)
-        margin = inference.critical_t(freedom, confidence) * error
-        reasons = np.where(np.isnan(value) & ~np.isnan(beta), np.asarray(why, object), "")
-        estimates[name] = Estimate(value, error, value - margin, value + margin, reasons)
-    return estimates, prior
+    return in_blocks(fit_block, given.daily[0])
 
 
-def _welch_in_window(sample: Sample) -> tuple[Slope, str]:
-    daily = sample.histories.get("daily")
-    if daily is None:
-        empty = np.full(len(sample.stocks), np.nan)
-        return (empty, empty, empty), "it needs daily prices"
-    window = slice(daily.window_start, None)
-    found = welch(daily.stocks[:, window], daily.index[window])
-    return found, f"it needs {_FEWEST_DAYS} daily returns in the window"
+def up(given: Evidence) -> Slope:
+    return _first_slope(given, np.where(given.x > 0, given.x, np.nan))
+
+
+def down(given: Evidence) -> Slope:
+    return _first_slope(given, np.where(given.x < 0, given.x, np.nan))

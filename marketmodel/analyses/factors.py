@@ -1,34 +1,90 @@
 """The index and further factors in one regression, beside the one-index fit."""
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
-from marketmodel.analyses.regression import require_independent
-from marketmodel.arrays import Array, Columns
+from marketmodel.analyses.crosscheck.regressions import Quantity, of_columns
+from marketmodel.analyses.market_model import AlphaCount, count_alphas, judge_term
+from marketmodel.analyses.regression import measure, require_independent, widest
+from marketmodel.arrays import Array
 from marketmodel.errors import DataError
+from marketmodel.records.columns import Column, Unit
+from marketmodel.records.regression import Regression, Verdict
+from marketmodel.records.results import Findings, Results
 from marketmodel.records.returns import Sample
+from marketmodel.stats import inference
 
 # Factor files are rounded, so a sum of two columns matches a third only to about this.
 _NEARLY_COLLINEAR = 5e-3
 
 
-def regressors(sample: Sample, minimum: int) -> Array:
-    names = [sample.roles.index, *sample.roles.factors]
+@dataclass(frozen=True)
+class FactorModel:
+    fit: Regression
+    alpha_against_zero: Verdict
+    alphas: AlphaCount
+
+
+def analyse(results: Results) -> Findings | None:
+    returns, method, factors = results.returns, results.method, results.returns.roles.factors
+    if not factors:
+        return None
+    design = partial(factor_design, factors=factors, minimum=results.job.model.min_observations)
+    fit = returns.each(lambda sample: measure(*design(sample), method))
+    alpha = judge_term(fit, 0, 0, method)
+    q, robust = inference.false_discovery_q(alpha.p), widest(fit.by_errors.values()).alpha
+    per_year = results.facts("market_model").per_year
+
+    terms = [
+        ("alpha", Unit.RETURN, "Alpha with factors"),
+        ("beta", Unit.NUMBER, "Beta with factors"),
+        *((f"beta_{name}", Unit.NUMBER, f"Beta on {name}") for name in factors),
+    ]
+    estimates, errors = fit.reported.estimate.T, fit.reported.se.T
+    checked: dict[Column, tuple[Array, Quantity]] = {
+        **{
+            Column(f"factor_{name}", unit, label): (estimates[i], (i, "estimate"))
+            for i, (name, unit, label) in enumerate(terms)
+        },
+        Column("factor_r2", Unit.FRACTION, "R² with factors"): (fit.r2, (None, "r2")),
+        **{
+            Column(f"factor_se_{name}", unit, f"{label}, standard error"): (errors[i], (i, "se"))
+            for i, (name, unit, label) in enumerate(terms)
+        },
+    }
+    for name, unit, words, values, part in (
+        ("annual", Unit.RETURN, "a year", fit.alpha * per_year, "estimate_annual"),
+        ("p", Unit.P_VALUE, "p", fit.reported.alpha.p, "p"),
+        ("p_robust", Unit.P_VALUE, "robust p", robust.p, "p_robust"),
+        ("low_robust", Unit.RETURN, "robust lower bound", robust.low, "low_robust"),
+        ("high_robust", Unit.RETURN, "robust upper bound", robust.high, "high_robust"),
+    ):
+        column = Column(f"factor_alpha_{name}", unit, f"Alpha with factors, {words}")
+        checked[column] = values, (0, part)
+
+    pairs = [(column, values) for column, (values, _) in checked.items()]
+    used = Column("factor_n", Unit.COUNT, "Returns used with factors")
+    pairs.insert(len(terms) + 1, (used, np.where(fit.df > 0, fit.n, np.nan)))
+    check = of_columns(returns, design, method, {c.name: part for c, (_, part) in checked.items()})
+    facts = FactorModel(fit, alpha, count_alphas(alpha, q, method))
+    return Findings(facts, dict(pairs), checks={"factors": check})
+
+
+def factor_design(sample: Sample, factors: tuple[str, ...], minimum: int) -> tuple[Array, Array]:
+    """The stocks that share enough periods with the factors, and the regressors."""
+    names = [sample.index_name, *factors]
     x = np.column_stack([sample.index, sample.factors])
-    complete = np.count_nonzero(~np.isnan(x).any(axis=1))
-    if complete < (needed := max(minimum, len(names) + 2)):
+    complete = ~np.isnan(x).any(axis=1)
+    if complete.sum() < (needed := max(minimum, len(names) + 2)):
         raise DataError(
-            f"The index and the factors share {complete} periods in the window, and the factor "
-            f"model needs {needed}. Check the factors' dates, start and end."
+            f"The index and the factors share {complete.sum()} periods in the window, and the "
+            f"factor model needs {needed}. Check the factors' dates, start and end."
         )
     require_independent(x, names, True, _NEARLY_COLLINEAR)
     if sample.kind == "log":  # Logarithms bend an exact relation between simple returns.
         simple = np.column_stack([sample.as_simple(sample.index), np.expm1(sample.factors)])
         require_independent(simple, names, True, _NEARLY_COLLINEAR)
-    return x
-
-
-def factor_columns(fits: Columns, sample: Sample) -> Columns:
-    terms = ["alpha", "beta", *(f"beta_{name}" for name in sample.roles.factors)]
-    columns = {f"factor_{term}": fits["estimate"][:, i] for i, term in enumerate(terms)}
-    columns |= {"factor_r2": fits["r2"], "factor_n": np.where(fits["df"] > 0, fits["n"], np.nan)}
-    return columns | {f"factor_se_{term}": fits["se"][:, i] for i, term in enumerate(terms)}
+    enough = np.count_nonzero(~np.isnan(sample.stocks) & complete, axis=1) >= needed
+    return np.where(enough[:, None], sample.stocks, np.nan), x

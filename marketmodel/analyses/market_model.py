@@ -1,198 +1,212 @@
 """r_stock = alpha + beta · r_index + ε, for every stock."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from marketmodel.analyses.regression import measure
-from marketmodel.arrays import Array, Columns, blocks, divide, row_means, runs
-from marketmodel.records.results import Method
-from marketmodel.records.returns import GAP_REASONS, Gap, Sample
-from marketmodel.stats import inference, ols
-from marketmodel.text import counted
+from marketmodel.analyses.crosscheck.regressions import Quantity, of_columns
+from marketmodel.analyses.regression import judge, measure, widest
+from marketmodel.arrays import Array
+from marketmodel.records.columns import Column, Tabled, Unit
+from marketmodel.records.facts import Fact, Stopped, fact
+from marketmodel.records.regression import Method, Regression, Verdict
+from marketmodel.records.results import Findings, Results
+from marketmodel.records.returns import Sample
+from marketmodel.stats import inference
 
-_ANOVA = ("sst", "ssr", "sse", "mse", "f", "f_p")
-_ASSUMPTIONS = (
-    *("durbin_watson", "breusch_pagan_p", "white_p", "jarque_bera_p"),
-    *("breusch_godfrey_p", "reset_p", "break_p"),
+CROSSCHECK = Column("crosscheck", Unit.TEXT, "Cross-check")
+CROSSCHECK_GAP = Column("crosscheck_gap", Unit.ANY_SIZE, "Largest gap to statsmodels")
+_TERMS = (("alpha", Unit.RETURN, "Alpha"), ("beta", Unit.NUMBER, "Beta"))
+_PARTS = {
+    "se": (None, "standard error"),
+    "t": (Unit.NUMBER, "t"),
+    "p": (Unit.P_VALUE, "p"),
+    "low": (None, "lower bound"),
+    "high": (None, "upper bound"),
+}
+_SQUARES = (
+    Column("sst", Unit.ANY_SIZE, "Total sum of squares"),
+    Column("ssr", Unit.ANY_SIZE, "Explained sum of squares"),
+    Column("sse", Unit.ANY_SIZE, "Residual sum of squares"),
+    Column("mse", Unit.ANY_SIZE, "Residual variance"),
+    Column("f", Unit.NUMBER, "F"),
+    Column("f_p", Unit.P_VALUE, "p of F"),
 )
+_ASSUMPTIONS = (
+    Column("durbin_watson", Unit.NUMBER, "Durbin-Watson"),
+    Column("breusch_pagan_p", Unit.P_VALUE, "Breusch-Pagan p"),
+    Column("white_p", Unit.P_VALUE, "White p"),
+    Column("jarque_bera_p", Unit.P_VALUE, "Jarque-Bera p"),
+    Column("breusch_godfrey_p", Unit.P_VALUE, "Breusch-Godfrey p"),
+    Column("reset_p", Unit.P_VALUE, "RESET p"),
+    Column("break_p", Unit.P_VALUE, "p of a break in beta"),
+)
+_ROBUST = {"hc3": "HC3", "hac": "Newey-West"}
+_FINDINGS = np.array(["", "not distinct", "unsettled", "above", "below"], object)  # By Finding.
+_CHECKED: dict[str, Quantity] = {
+    **{
+        name if part == "estimate" else f"{name}_{part}": (term, part)
+        for part in (
+            *("estimate", "se", "t", "p", "low", "high"),
+            *("se_hc3", "se_hac", "low_robust", "high_robust"),
+        )
+        for term, name in enumerate(("alpha", "beta"))
+    },
+    "alpha_p_robust": (0, "p_robust"),
+    "alpha_annual": (0, "estimate_annual"),
+    "alpha_annual_low": (0, "low_annual"),
+    "alpha_annual_high": (0, "high_annual"),
+    "beta_one_p": (1, "one_p"),
+    "beta_one_p_robust": (1, "one_p_robust"),
+    **{
+        name: (None, name)
+        for name in ("r2", "adj_r2", "correlation", "sst", "ssr", "sse", "mse", "f", "f_p")
+    },
+}
+
+
+@dataclass(frozen=True)
+class AlphaCount:
+    """How many alphas differ from 0, by the headline test."""
+
+    differs: Array  # (m,)
+    survives: Array  # (m,) after the false discovery rate is held to the level
+    by_chance: float
+
+
+@dataclass(frozen=True)
+class MarketModel:
+    fit: Regression
+    estimated: Array  # (m,)
+    failures: Mapping[str, Fact]
+    per_year: Array  # (m,)
+    alpha_against_zero: Verdict
+    beta_against_one: Verdict
+    alphas: AlphaCount
+    beta_median: float
+    r2_median: float
+
+
+def analyse(results: Results) -> Findings:
+    returns, method, roles = results.returns, results.method, results.returns.roles
+    check = of_columns(returns, _design, method, _CHECKED)
+    fit = returns.each(lambda sample: measure(*_design(sample), method, checks=True))
+    estimated = ~np.isnan(fit.beta)
+    failures = unfitted(roles.stocks, estimated, returns.failures)
+    if not estimated.any():
+        raise Stopped(fact("nothing_estimated"), list(failures.values()))
+
+    per_year = returns.each(lambda sample: np.full(len(sample.names), sample.periods.per_year))
+    first, last = returns.each(
+        lambda s: (s.periods.labels[fit.first[s.rows]], s.periods.labels[fit.last[s.rows]])
+    )
+    alpha, beta = judge_term(fit, 0, 0, method), judge_term(fit, 1, 1, method)
+    q = inference.false_discovery_q(alpha.p)
+    indexes = np.array([roles.index_of(name) for name in roles.stocks], object)
+    counts = returns.each(lambda sample: sample.counts)
+    columns = {
+        **identity_columns(roles.stocks, indexes, counts, (first, last), failures, roles.named),
+        **fit_columns(fit, beta, per_year, method),
+        CROSSCHECK: np.full(len(q), "", object),
+        CROSSCHECK_GAP: np.full(len(q), np.nan),
+        **robust_columns(fit, alpha, beta, q),
+        **{column: fit.diagnostics[column.name] for column in _ASSUMPTIONS},
+    }
+    r2 = fit.r2[~np.isnan(fit.r2)]
+    facts = MarketModel(
+        fit,
+        estimated,
+        failures,
+        per_year,
+        alpha,
+        beta,
+        count_alphas(alpha, q, method),
+        beta_median=float(np.median(fit.beta[estimated])),
+        r2_median=float(np.median(r2)) if len(r2) else np.nan,
+    )
+    return Findings(facts, columns, checks={"market_model": check})
+
+
+def _design(sample: Sample) -> tuple[Array, Array]:
+    return sample.stocks, sample.index[:, None]
+
+
+def judge_term(fit: Regression, term: int, value: float, method: Method) -> Verdict:
+    return judge({kind: tests.term(term) for kind, tests in fit.by_errors.items()}, value, method)
+
+
+def count_alphas(alpha: Verdict, q: Array, method: Method) -> AlphaCount:
+    level = 1 - method.confidence
+    return AlphaCount(alpha.differs, q < level, float(np.count_nonzero(~np.isnan(q)) * level))
+
+
+def unfitted(stocks: Sequence[str], estimated: Array, known: Mapping[str, Fact]) -> dict[str, Fact]:
+    """Why each stock without a beta has none."""
+    names = (stocks[row] for row in np.flatnonzero(~estimated).tolist())
+    return {name: known.get(name) or fact("index_flat_for_stock", name) for name in names}
 
 
 def identity_columns(
-    fits: Columns,
     stocks: Sequence[str],
-    index: str,
-    labels: Array,
+    indexes: Array,
     counts: Array,
-    minimum: int,
-    failures: Mapping[str, str],
+    span: tuple[Array, Array],
+    failures: Mapping[str, Fact],
     named: bool,
-) -> dict[str, object]:
-    ok = ~np.isnan(fits["estimate"][:, 1]) & (counts >= minimum)
-    status, reason = np.where(ok, "ok", "failed").astype(object), np.full(len(ok), "", object)
-    faulty = np.zeros(len(ok), bool)
-    for i in np.flatnonzero(~ok).tolist():
-        if stocks[i] in failures:
-            reason[i], faulty[i] = failures[stocks[i]], True
-        elif counts[i] < minimum:
-            status[i] = "failed" if named else "skipped"
-            reason[i] = f"It has {counts[i]} usable returns, and min_observations is {minimum}."
-        else:
-            reason[i] = "The index does not vary over this stock's periods, so no beta exists."
+) -> Tabled:
+    """`reason` holds each failure's fact, which the report puts into words."""
+    status, reason = np.full(len(stocks), "ok", object), np.full(len(stocks), "", object)
+    counts = counts.astype(float)
+    for row, name in enumerate(stocks if failures else ()):
+        if failure := failures.get(name):
+            thin = failure.code == "too_few_returns"
+            status[row], reason[row] = "skipped" if thin and not named else "failed", failure
+            if not thin and failure.code != "index_flat_for_stock":
+                counts[row] = np.nan
     return {
-        "index": index,
-        "status": status,
-        "reason": reason,
-        "n": pd.arrays.IntegerArray(counts.astype(np.int64), faulty),
-        "first": np.where(ok, labels[fits["first"]], ""),
-        "last": np.where(ok, labels[fits["last"]], ""),
+        Column("index", Unit.TEXT, "Index"): indexes,
+        Column("status", Unit.TEXT, "Status"): status,
+        Column("reason", Unit.TEXT, "Why not estimated"): reason,
+        Column("n", Unit.COUNT, "Returns used"): counts,
+        Column("first", Unit.TEXT, "First period"): np.where(status == "ok", span[0], ""),
+        Column("last", Unit.TEXT, "Last period"): np.where(status == "ok", span[1], ""),
     }
 
 
-def fit_columns(fits: Columns, per_year: float) -> Columns:
+def fit_columns(fit: Regression, one: Verdict, per_year: Array | float, method: Method) -> Tabled:
     columns = {}
-    for term, name in enumerate(("alpha", "beta")):
-        columns[name] = fits["estimate"][:, term]
-        columns |= {
-            f"{name}_{part}": fits[part][:, term] for part in ("se", "t", "p", "low", "high")
-        }
+    for term, (name, unit, label) in enumerate(_TERMS):
+        tests = fit.reported.term(term)
+        columns[Column(name, unit, label)] = tests.estimate
+        for part, (own_unit, words) in _PARTS.items():
+            column = Column(f"{name}_{part}", own_unit or unit, f"{label}, {words}")
+            columns[column] = getattr(tests, part)
     return columns | {
-        "alpha_annual": columns["alpha"] * per_year,
-        "beta_one_p": against_one(fits, "se"),
-        "r2": fits["r2"],
-        "adj_r2": fits["adj_r2"],
-        "correlation": np.sign(columns["beta"]) * np.sqrt(fits["r2"]),
-        **{name: fits[name] for name in _ANOVA},
+        Column("alpha_annual", Unit.RETURN, "Alpha a year"): fit.alpha * per_year,
+        Column("beta_one_p", Unit.P_VALUE, "Beta against 1, p"): one.p_by_errors[method.reported],
+        Column("r2", Unit.FRACTION, "R²"): fit.r2,
+        Column("adj_r2", Unit.FRACTION, "Adjusted R²"): fit.adj_r2,
+        Column("correlation", Unit.NUMBER, "Correlation"): np.sign(fit.beta) * np.sqrt(fit.r2),
+        **{column: getattr(fit, column.name) for column in _SQUARES},
     }
 
 
-def against_one(fits: Columns, se: str) -> Array:
-    return inference.two_sided_p(divide(fits["estimate"][:, 1] - 1, fits[se][:, 1]), fits["df"])
-
-
-def robust_columns(fits: Columns, method: Method) -> Columns:
-    """The other kinds of error, the assumption checks, and the p-values that verdicts rest on."""
-    columns = {
-        f"{name}_se_{kind}": fits[f"se_{kind}"][:, term]
-        for kind in ("hc3", "hac")
-        for term, name in enumerate(("alpha", "beta"))
-    }
-    alpha_p = np.max([fits[f"p_{kind}"][:, 0] for kind in method.kinds], axis=0)
-    one_p = np.array([fits[f"one_p_{kind}"] for kind in method.kinds])
-    rejects, beta = one_p < 1 - method.confidence, fits["estimate"][:, 1]
-    findings = {
-        "above": rejects.all(axis=0) & (beta > 1),
-        "below": rejects.all(axis=0),
-        "unsettled": rejects.any(axis=0),
-        "not distinct": ~np.isnan(one_p).all(axis=0),
-    }
+def robust_columns(fit: Regression, alpha: Verdict, beta: Verdict, q: Array) -> Tabled:
+    """The other kinds of error, the widest of all three, and the verdict."""
+    columns, robust = {}, widest(fit.by_errors.values())
+    for kind, words in _ROBUST.items():
+        for term, (name, unit, label) in enumerate(_TERMS):
+            column = Column(f"{name}_se_{kind}", unit, f"{label}, {words} error")
+            columns[column] = fit.by_errors[kind].term(term).se
+    for term, (name, unit, label) in enumerate(_TERMS):
+        for part in ("low", "high"):
+            column = Column(f"{name}_{part}_robust", unit, f"{label}, robust {_PARTS[part][1]}")
+            columns[column] = getattr(robust.term(term), part)
+    alpha_p, one_p = (np.fmax.reduce(list(each.p_by_errors.values())) for each in (alpha, beta))
     return columns | {
-        "alpha_p_robust": alpha_p,
-        "alpha_q": inference.false_discovery_q(alpha_p),
-        "beta_one_p_robust": one_p.max(axis=0),
-        "beta_against_one": np.select(list(findings.values()), list(findings), "").astype(object),
-        **{name: fits[name] for name in _ASSUMPTIONS},
+        Column("alpha_p_robust", Unit.P_VALUE, "Alpha, robust p"): alpha_p,
+        Column("alpha_q", Unit.P_VALUE, "Alpha, p allowing for many tests"): q,
+        Column("beta_one_p_robust", Unit.P_VALUE, "Beta against 1, robust p"): one_p,
+        Column("beta_against_one", Unit.TEXT, "Beta against 1"): _FINDINGS[beta.finding],
     }
-
-
-def return_columns(y: Array, sample: Sample, fits: Columns, method: Method) -> Columns:
-    """Annual figures: the mean, the simple-return alpha, and volatility split by its source."""
-    per_year, simple = sample.periods.per_year, fits
-    if sample.kind == "log":
-        plain = replace(method, kinds=(method.errors,))
-        simple = measure(sample.as_simple(y), sample.as_simple(sample.index)[:, None], plain)
-    parts = {"volatility": "sst", "volatility_systematic": "ssr", "volatility_specific": "sse"}
-    return {
-        "alpha_annual_low": fits["low"][:, 0] * per_year,
-        "alpha_annual_high": fits["high"][:, 0] * per_year,
-        "alpha_simple_annual": simple["estimate"][:, 0] * per_year,
-        "alpha_simple_p": simple["p"][:, 0],
-        "mean_annual": row_means(y, ~np.isnan(y)) * per_year,
-        **{name: np.sqrt(fits[part] / (fits["df"] + 1) * per_year) for name, part in parts.items()},
-    }
-
-
-def summarise(table: pd.DataFrame, sample: Sample, method: Method) -> dict[str, float]:
-    """The cross-section in a few figures."""
-    ok, level = table[table["status"] == "ok"], 1 - method.confidence
-
-    def annual_mean(returns: Array) -> float:
-        return float(np.nanmean(returns) * sample.periods.per_year)
-
-    return {
-        "estimated": len(ok),
-        "beta_median": float(ok["beta"].median()),
-        "alphas_significant": int((ok["alpha_p_robust"] < level).sum()),
-        "alphas_by_chance": float(ok["alpha_p_robust"].count() * level),
-        "alphas_after_fdr": int((ok["alpha_q"] < level).sum()),
-        "r2_median": float(np.median(r2)) if len(r2 := ok["r2"].dropna()) else np.nan,
-        "index_mean_annual": annual_mean(sample.index),
-        "risk_free_mean_annual": np.nan
-        if sample.risk_free is None
-        else annual_mean(sample.risk_free),
-    }
-
-
-def left_out(sample: Sample) -> pd.DataFrame:
-    """Each run of periods without a return, and why."""
-    gaps = sample.gaps.copy()
-    lacking = np.isin(gaps, (Gap.NO_PRICE, Gap.INCOMPLETE))
-    gaps[lacking & ~np.logical_or.accumulate(~lacking, axis=1)] = Gap.NOT_STARTED
-    ended = ~np.logical_or.accumulate(~lacking[:, ::-1], axis=1)[:, ::-1]
-    gaps[ended] = Gap.ENDED
-    gaps[lacking.all(axis=1)] = Gap.NO_PRICE
-    rows, first, last = runs(gaps)
-    labels = sample.periods.labels.astype(object)
-    reasons = np.array(["", *GAP_REASONS.values()], object)
-    return pd.DataFrame(
-        {
-            "stock": np.array(sample.roles.stocks, object)[rows],
-            "first": labels[first],
-            "last": labels[last],
-            "periods": last - first + 1,
-            "reason": reasons[gaps[rows, first]],
-        },
-        dtype=object,
-    )
-
-
-def without_each_step(y: Array, sample: Sample) -> pd.DataFrame:
-    """The price moves that could be splits, each with beta as it would be without its period."""
-    row_of = sample.roles.row_of
-    steps = [
-        step
-        for step in sample.steps
-        if step.series not in row_of or not np.isnan(y[row_of[step.series], step.period])
-    ]
-    rows = np.array([row_of.get(step.series, -1) for step in steps], int)
-    periods = np.array([step.period for step in steps], int)
-    betas = np.full(len(steps), np.nan)
-    for part in blocks(len(steps), y.shape[1], 1_000_000):
-        keep = np.arange(y.shape[1]) != periods[part, None]
-        betas[part] = ols.fit(y[rows[part]], sample.index, mask=keep).coefficients[:, 1]
-    table = pd.DataFrame(
-        [step[:4] for step in steps], columns=["series", "date", "before", "after"]
-    )
-    return table.assign(beta_without=np.where(rows >= 0, betas, np.nan))
-
-
-def flags(steps: pd.DataFrame, sample: Sample) -> list[str]:
-    """For each stock, what in its prices deserves a look."""
-    found: dict[str, list[str]] = {}
-    for name, count in steps["series"].value_counts().items():
-        found[name] = [counted(count, "large price step")]
-    for name, run in sample.unchanged.items():
-        found.setdefault(name, []).append(f"{run.prices} unchanged prices")
-    return ["; ".join(found.get(name, ())) for name in sample.roles.stocks]
-
-
-def commonest_gap(gaps: Array) -> str:
-    """A sentence on what cost a thin stock most periods, unless it simply has no prices."""
-    counts = np.bincount(gaps, minlength=len(Gap))
-    counts[[Gap.NONE, Gap.NO_PRICE]] = 0
-    if not counts.any():
-        return ""
-    gap = Gap(int(counts.argmax()))
-    return f" Left out of {counted(counts[gap], 'period')}: {GAP_REASONS[gap]}."

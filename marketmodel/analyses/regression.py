@@ -1,12 +1,15 @@
 """A regression's numbers for many series at once: the fit, its errors, its assumption checks."""
 
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial, reduce
 
+import numpy as np
 import pandas as pd
 
-from marketmodel.arrays import Array, Columns, in_blocks
+from marketmodel.arrays import Array, Columns, divide, each_array, in_blocks
 from marketmodel.errors import DataError
-from marketmodel.records.results import Method
+from marketmodel.records.regression import Finding, Inference, Method, Regression, Verdict
 from marketmodel.stats import covariance, diagnostics, inference, ols
 from marketmodel.stats.basis import DEPENDENT, orthonormalise
 from marketmodel.text import listing
@@ -14,15 +17,31 @@ from marketmodel.text import listing
 COEFFICIENT_COLUMNS = ["estimate", "se", "t", "p", "low", "high"]
 
 
-def measure(y: Array, x: Array, method: Method, *, checks: bool = False) -> Columns:
-    """Columns for (m, n) series on (n, p) regressors. Those of coefficients are (m, k)."""
+def measure(y: Array, x: Array, method: Method, *, checks: bool = False) -> Regression:
+    """Fit (m, n) series on (n, p) regressors. `checks` adds the tests of the assumptions."""
     if method.kinds == ("classical",) and not checks:
-        return _summarise(ols.fit(y, x, intercept=method.intercept), {}, method)
-    return in_blocks(partial(_measure_traced, x=x, method=method, checks=checks), y)
+        return _record(ols.fit(y, x, intercept=method.intercept), {}, {}, method)
+    return _record(*in_blocks(partial(_traced, x=x, method=method, checks=checks), y), method)
 
 
-def _measure_traced(y: Array, x: Array, method: Method, checks: bool) -> Columns:
+def _traced(y: Array, x: Array, method: Method, checks: bool) -> tuple[ols.Fit, Columns, Columns]:
     fit, trace = ols.traced(y, x, intercept=method.intercept)
+    found = {}
+    if checks:
+        found["leverage"] = trace.leverage.max(axis=1)
+        found |= diagnostics.constant_variance(trace, x) | diagnostics.normality(fit, trace)
+        # After entity means are taken out, the F test would count the wrong degrees of freedom.
+        if not method.absorbed:
+            found |= diagnostics.linear_form(fit, trace, x)
+        if "hac" in method.kinds:  # The rows have an order.
+            found |= diagnostics.autocorrelation(fit, trace, x)
+            found |= diagnostics.slope_break(fit, trace, x)
+            found["hac_lags"] = covariance.newey_west_lags(fit.n)
+    return fit, robust_errors(fit, trace, method), found
+
+
+def robust_errors(fit: ols.Fit, trace: ols.Trace, method: Method) -> Columns:
+    """The errors of whatever `trace.loadings` weigh: coefficients, or sums of them."""
     errors = {}
     if "hc3" in method.kinds:
         errors["hc3"] = covariance.hc3(covariance.influence(trace))
@@ -31,35 +50,71 @@ def _measure_traced(y: Array, x: Array, method: Method, checks: bool) -> Columns
         errors["hac"] = covariance.newey_west(covariance.scores(trace), trace.used, k)
     if "cluster" in method.kinds and method.groups is not None:
         errors["cluster"] = covariance.clustered(fit, trace, method.groups)
-    columns = _summarise(fit, errors, method) | {"leverage": trace.leverage.max(axis=1)}
-    if checks:
-        columns |= diagnostics.constant_variance(trace, x) | diagnostics.normality(fit, trace)
-        # After entity means are taken out, the F test would count the wrong degrees of freedom.
-        if not method.absorbed:
-            columns |= diagnostics.linear_form(fit, trace, x)
-        if "hac" in method.kinds:  # The rows have an order.
-            columns |= diagnostics.autocorrelation(fit, trace, x)
-            columns |= diagnostics.slope_break(fit, trace, x)
-            columns["hac_lags"] = covariance.newey_west_lags(fit.n)
-    return columns
+    return errors
 
 
-def _summarise(fit: ols.Fit, robust: Columns, method: Method) -> Columns:
+def _record(fit: ols.Fit, robust: Columns, checks: Columns, method: Method) -> Regression:
     df = fit.df - method.absorbed
-    columns = {"n": fit.n, "df": df, "first": fit.first, "last": fit.last}
-    columns |= inference.anova(fit, df)
-    for kind, se in {"classical": covariance.classical(fit, df), **robust}.items():
-        kind_df = method.test_df(kind, df)
-        tests = inference.t_tests(fit.coefficients, se, kind_df, method.confidence)
-        columns |= {f"{name}_{kind}": tests[name] for name in ("se", "p", "low", "high")}
-        if kind == method.errors:
-            columns |= tests | {"test_df": kind_df}
-    return columns
+    errors = {"classical": covariance.classical(fit, df), **robust}
+    by_errors = infer(fit.coefficients, errors, df, method)
+    return Regression(
+        by_errors=by_errors,
+        reported=by_errors[method.reported],
+        headline=widest(by_errors[kind] for kind in method.headline),
+        n=fit.n,
+        df=df,
+        first=fit.first,
+        last=fit.last,
+        **inference.anova(fit, df),
+        diagnostics=checks,
+    )
 
 
-def coefficient_table(columns: Columns, terms: list[str]) -> pd.DataFrame:
+def infer(estimate: Array, errors: Columns, df: Array, method: Method) -> dict[str, Inference]:
+    return {
+        kind: Inference(
+            **inference.t_tests(estimate, se, method.test_df(kind, df), method.confidence)
+        )
+        for kind, se in errors.items()
+    }
+
+
+def widest(candidates: Iterable[Inference]) -> Inference:
+    """For each estimate, the kind of error with the widest interval. An undefined one is passed."""
+
+    def wider(one: Inference, other: Inference) -> Inference:
+        chosen = (other.high > one.high) | np.isnan(one.high)
+        found = each_array(lambda a, b: np.where(chosen, b, a), one, other)
+        # With clusters the degrees of freedom differ, so the largest p may be the other kind's.
+        return replace(found, p=np.fmax(one.p, other.p))
+
+    return reduce(wider, candidates)
+
+
+def judge(by_errors: dict[str, Inference], value: float, method: Method) -> Verdict:
+    """The one place where estimates are held against a value."""
+    p_by_errors = {
+        kind: inference.two_sided_p(divide(tests.estimate - value, tests.se), tests.df)
+        if value
+        else tests.p
+        for kind, tests in by_errors.items()
+    }
+    level = 1 - method.confidence
+    rejected_by = {kind: np.asarray(p_by_errors[kind] < level) for kind in method.headline}
+    p = np.asarray(np.fmax.reduce([p_by_errors[kind] for kind in method.headline]))
+    findings = {
+        Finding.ABOVE: (p < level) & (by_errors["classical"].estimate > value),
+        Finding.BELOW: p < level,
+        Finding.UNSETTLED: np.any(list(rejected_by.values()), axis=0),
+        Finding.NOT_DISTINCT: ~np.isnan(p),
+    }
+    finding = np.select(list(findings.values()), list(findings), Finding.UNTESTABLE)
+    return Verdict(finding, p, p_by_errors, rejected_by)
+
+
+def coefficient_table(fit: Regression, terms: list[str]) -> pd.DataFrame:
     """The first series' coefficients, as in coefficients.csv."""
-    table = {name: columns[name][0] for name in COEFFICIENT_COLUMNS}
+    table = {name: getattr(fit.reported, name)[0] for name in COEFFICIENT_COLUMNS}
     return pd.DataFrame(table, index=pd.Index(terms, name="term"))
 
 

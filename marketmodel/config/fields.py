@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
@@ -9,6 +10,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 Value = TypeVar("Value")
+Mistake = tuple[str, str]
+"""The keys involved, with spaces between them, and what is wrong with the first."""
 AMBIGUOUS_RATE = 0.25
 """From here up, a bare rate is as likely to be meant in percent as to be a fraction."""
 
@@ -18,6 +21,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
     )
+
+    def mistakes(self, config: Any) -> Iterator[Mistake]:
+        """What is wrong between this table's keys, or between them and the rest of `config`."""
+        return iter(())
 
 
 def day_range(text: str) -> tuple[date, date]:
@@ -98,4 +105,4 @@ Confidence = Annotated[Fraction, Field(ge=0.5)]
 Frequency = Literal["monthly", "weekly", "daily"]
 ReturnKind = Literal["log", "simple"]
 Holds = Literal["prices", "returns", "log_returns"]
-Errors = Literal["classical", "hc3", "hac"]
+Errors = Literal["auto", "classical", "hc3", "hac"]

@@ -4,27 +4,22 @@ import copy
 import io
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
-from marketmodel.config import conflicts, schema
 from marketmodel.config.fields import Settings
-from marketmodel.config.files import File
+from marketmodel.config.job import Job
 from marketmodel.errors import ConfigError
 from marketmodel.text import encoding_of, quoted, suggestion
 
 Valid = TypeVar("Valid", bound=Settings)
 MAX_BYTES = 20_000_000
-_TABLE_KEYS = {
-    "files": File,
-    "file": File,
-    "risk_free": schema.RiskFree,
-    "companies": schema.Company,
-    "target": schema.Company,
-}
+REPLAY_HEADING = "# `marketmodel {verb} replay.toml` makes this report again, with no network."
+_COMMANDS = {"regression": "regress", "events": "events", "data": "run"}
+REPLAY_VERSION = "# Format version 2."
 _WORDING = {
     "model_type": "should be a table of keys",
     "dict_type": "should be a table, such as { NAME = ... }",
@@ -38,28 +33,36 @@ _WORDING = {
 }
 
 
-def load_job(path: Path | None, overrides: Mapping[str, Any]) -> schema.Job:
+def load_job(path: Path | None, overrides: Mapping[str, Any]) -> Job:
     """`overrides` holds the command line's stocks, index, start, end and detail."""
-    raw = _read(path) if path else {"data": {"index": "^GSPC"}}
+    raw, replay = _read(path) if path else ({"data": {"index": "^GSPC"}}, False)
     if not path and not overrides.get("stocks"):
         raw["data"]["source"] = "sample"
-    if "regression" in raw:
-        raise ConfigError(f"{path} has a [regression] table: run it with `marketmodel regress`.")
+    _require_command(path, raw, "run")
     for key, value in overrides.items():
         section = raw.setdefault("report" if key == "detail" else "data", {})
         if value is not None and isinstance(section, dict):
             section[key] = value
-    return validate(schema.Job, raw, str(path or "The command line"), conflicts.of_job)
+    return validate(Job, raw, str(path or "The command line"), replay)
 
 
-def load_regression(path: Path) -> schema.RegressionJob:
-    raw = _read(path)
-    if "data" in raw and "regression" not in raw:
-        raise ConfigError(f"{path} has a [data] table: run it with `marketmodel run`.")
-    return validate(schema.RegressionJob, raw, str(path), conflicts.of_regression)
+def load(kind: type[Valid], path: Path, command: str) -> Valid:
+    """The config of any other command."""
+    raw, replay = _read(path)
+    _require_command(path, raw, command)
+    return validate(kind, raw, str(path), replay)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _require_command(path: Path | None, raw: Mapping[str, Any], command: str) -> None:
+    table = next((table for table in _COMMANDS if table in raw), None)
+    if table and _COMMANDS[table] != command and (table, command) != ("data", "events"):
+        raise ConfigError(
+            f"{path} has a table [{table}]: run it with `marketmodel {_COMMANDS[table]}`."
+        )
+
+
+def _read(path: Path) -> tuple[dict[str, Any], bool]:
+    """The config's tables, and whether a run wrote it as its replay."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path} is over the {MAX_BYTES // 10**6} MB limit for a config.")
@@ -72,11 +75,22 @@ def _read(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} is not a text file. A config is TOML: see `marketmodel init`.")
     text = io.TextIOWrapper(io.BytesIO(data), encoding).read()  # With any kind of line end.
     try:
-        return tomllib.loads(text)
+        raw = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1].strip()[:200] if number else ""
         raise ConfigError(f"{path} is not valid TOML: {error}\n  {line}\n{_hint(line)}") from None
+    replay = bool(re.match(re.escape(REPLAY_HEADING).replace(r"\{verb\}", r"\w+"), text))
+    if replay and REPLAY_VERSION not in text:
+        _upgrade_replay(raw)
+    return raw, replay
+
+
+def _upgrade_replay(raw: dict[str, Any]) -> None:
+    """Version 1 spelt out "classical" for fit columns whose verdicts needed every kind of error."""
+    for table in (raw.get("model"), raw.get("regression")):
+        if isinstance(table, dict) and table.get("errors") == "classical":
+            table["errors"] = "auto"
 
 
 def _hint(line: str) -> str:
@@ -87,16 +101,12 @@ def _hint(line: str) -> str:
     return 'Write key = value, with text and months in straight quotes: start = "2017-06".'
 
 
-def validate(
-    kind: type[Valid],
-    raw: dict[str, Any],
-    where: str,
-    find_conflicts: Callable[[Valid], Iterator[conflicts.Conflict]] = lambda _: iter(()),
-) -> Valid:
+def validate(kind: type[Valid], raw: dict[str, Any], where: str, replay: bool = False) -> Valid:
     mistakes: list[str] = []
     broken: set[str] = set()
+    context = {"replay": replay}
     try:
-        settings = kind.model_validate(raw)
+        settings = kind.model_validate(raw, context=context)
     except ValidationError as failure:
         # The faulty keys are set aside, so that the rest can still be checked against each other.
         rest = copy.deepcopy(raw)
@@ -106,10 +116,12 @@ def validate(
             nested = bool(inner) and top in _sections(kind)
             (rest[top] if nested else rest).pop(inner[0] if nested else top, None)
             broken.add(f"{top}.{inner[0]}" if nested else top)
-        settings = kind.model_validate(rest)
-    for keys, message in find_conflicts(settings):
-        if not any({key, key.split(".")[0]} & broken for key in keys.split()):
-            mistakes.append(f"{keys.split()[0]} {message}.")
+        settings = kind.model_validate(rest, context=context)
+    for name in _sections(kind):
+        table = getattr(settings, name)
+        for keys, message in () if table is None else table.mistakes(settings):
+            if not any({key, key.split(".")[0]} & broken for key in keys.split()):
+                mistakes.append(f"{keys.split()[0]} {message}.")
     if len(mistakes) == 1:
         raise ConfigError(f"{where}: {mistakes[0]}")
     if mistakes:
@@ -117,8 +129,17 @@ def validate(
     return settings
 
 
-def _sections(kind: type[Settings]) -> dict[str, Any]:
-    return {k: f.default_factory for k, f in kind.model_fields.items() if f.default_factory}
+def _table_in(annotation: Any) -> type[Settings] | None:
+    """The table of keys that a key's type holds, however it is wrapped."""
+    if get_origin(annotation) is None and isinstance(annotation, type):
+        return annotation if issubclass(annotation, Settings) else None
+    return next(filter(None, map(_table_in, get_args(annotation))), None)
+
+
+def _sections(kind: type[Settings]) -> dict[str, type[Settings]]:
+    """The top-level tables of a whole config."""
+    fields = kind.model_fields if "title" in kind.model_fields else {}
+    return {key: table for key, field in fields.items() if (table := _table_in(field.annotation))}
 
 
 def _describe(kind: type[Settings], error: Mapping[str, Any]) -> str:
@@ -135,12 +156,13 @@ def _describe(kind: type[Settings], error: Mapping[str, Any]) -> str:
 
 
 def _nearest_key(kind: type[Settings], steps: list[Any]) -> str:
-    sections, key = _sections(kind), steps[-1]
-    table = kind if len(steps) == 1 else sections[steps[0]]
-    if len(steps) > 2:
-        table = _TABLE_KEYS[steps[1]]
-    elif homes := [name for name, section in sections.items() if key in section.model_fields]:
-        return f" It belongs under [{homes[0]}]."
-    elif key in kind.model_fields:
-        return " It belongs at the top of the file, above the first table."
+    table, key = kind, steps[-1]
+    for step in steps[:-1]:
+        if step in table.model_fields:
+            table = _table_in(table.model_fields[step].annotation) or table
+    if len(steps) <= 2:
+        if homes := [name for name, home in _sections(kind).items() if key in home.model_fields]:
+            return f" It belongs under [{homes[0]}]."
+        if key in kind.model_fields:
+            return " It belongs at the top of the file, above the first table."
     return suggestion(key, table.model_fields) or f" Known keys: {', '.join(table.model_fields)}."

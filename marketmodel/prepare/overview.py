@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from marketmodel.config.schema import Corrections
+from marketmodel.config.data import Data
 from marketmodel.prepare import periods, sampling, tracks
 from marketmodel.records.prices import Panel
 from marketmodel.text import yes_or_no
@@ -13,7 +13,7 @@ from marketmodel.text import yes_or_no
 
 def overview(panels: Sequence[Panel]) -> tuple[pd.DataFrame, list[str]]:
     """A row for each series, and notes on anything that a run would stop at."""
-    rows, notes, none = [], [], Corrections()
+    rows, notes, none = [], [], Data()
     for panel in panels:
         names = set(panel.names)
         notes += [*panel.notes, *tracks.clashes(panel, names, none).values()]

@@ -5,12 +5,15 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 
 from marketmodel.arrays import Array
+from marketmodel.config.data import Data
 from marketmodel.config.fields import Frequency, day_range
-from marketmodel.config.schema import Data
+from marketmodel.config.job import Job
 from marketmodel.errors import ConfigError
-from marketmodel.records.returns import Periods
+from marketmodel.records.returns import PER_YEAR, Periods
 
 YAHOO_YEARS = 5
+# The longest gap, in days, that each spacing usually has.
+_SPACINGS = {"daily": 4, "weekly": 24, "monthly": 45}
 DAY = np.timedelta64(1, "D")
 
 
@@ -42,7 +45,7 @@ def covering(days: Array, frequency: Frequency) -> Periods:
     else:
         before = period_start(days[0], frequency) - DAY
         ends = np.unique(period_end(before + np.arange((days[-1] - before) // DAY + 1), frequency))
-    return Periods(frequency, period_start(ends, frequency), ends)
+    return Periods(frequency, period_start(ends, frequency), ends, PER_YEAR[frequency])
 
 
 def weekdays_after(day: Array | np.datetime64, end: Array | np.datetime64) -> Array:
@@ -58,11 +61,13 @@ def bounds(data: Data) -> tuple[np.datetime64 | None, np.datetime64 | None]:
     )
 
 
-def download_window(data: Data, today: date) -> tuple[str, date, date]:
+def download_window(job: Job, today: date) -> tuple[str, date, date]:
     """The `start` that applies to a download, and the first and last day to ask for.
 
     Five years are asked for even when the window is shorter, for the Yahoo-style beta.
     """
+
+    data = job.data
 
     def opening(day: date, frequency: Frequency) -> date:
         return date.fromisoformat(str(period_start(np.datetime64(day), frequency)))
@@ -78,3 +83,13 @@ def download_window(data: Data, today: date) -> tuple[str, date, date]:
     earliest = min(first or default, default)
     month_before = opening(opening(earliest, "monthly") - timedelta(1), "monthly")
     return data.start or str(default), month_before, last
+
+
+def spacing_of(dates: Array) -> str:
+    """The finest spacing that a quarter of the gaps between the dates have."""
+    gaps = np.diff(dates).astype(int)
+    return spacing_for(np.percentile(gaps, 25, method="lower") if len(gaps) else 0)
+
+
+def spacing_for(gap: float) -> str:
+    return next((name for name, most in _SPACINGS.items() if gap <= most), "coarser than monthly")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmodel.arrays import Array, divide, runs, shifted
-from marketmodel.config.schema import Corrections
+from marketmodel.config.data import Data
 from marketmodel.prepare.tracks import Track, day_list, setting
-from marketmodel.records.returns import Periods, Step, Unchanged
+from marketmodel.records.returns import Periods
 from marketmodel.text import quoted
 
 COULD_BE_SPLIT = 1.4
@@ -21,6 +21,20 @@ _ROUNDING = 1 - 1e-12  # 18 / 10 is a move of 1.8 times, whatever its last bit s
 _WITHIN_ONE_RETURN = 40  # Days. A move over a longer halt is in no return.
 _STALE_PRICES = {"daily": 10, "weekly": 5, "monthly": 4}
 _LAG_PERIODS = 24
+
+
+class Step(NamedTuple):
+    series: str
+    date: str
+    before: float
+    after: float
+    period: int
+
+
+class Unchanged(NamedTuple):
+    prices: int
+    first: str
+    last: str
 
 
 class Fault(NamedTuple):
@@ -44,7 +58,7 @@ class Moves:
     invalid: tuple[Array, ...]  # rows and columns of prices that are not positive and finite
 
 
-def find_moves(track: Track, corrections: Corrections) -> Moves:
+def find_moves(track: Track, corrections: Data) -> Moves:
     values, width = track.values, max(len(track.dates), 1)
     good = (values > 0) & (values < np.inf)
     cells = np.flatnonzero(good)

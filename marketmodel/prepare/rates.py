@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from marketmodel.arrays import Array, shifted
-from marketmodel.config.schema import RiskFree
+from marketmodel.config.model import RiskFree
 from marketmodel.errors import DataError
 from marketmodel.prepare import sampling
 from marketmodel.prepare.tracks import Track

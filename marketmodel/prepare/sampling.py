@@ -68,7 +68,7 @@ def sample(track: Track, periods: Periods, index_closes: Array | None) -> Sample
         gaps[np.isnan(returns)] = Gap.INCOMPLETE
     if index_closes is not None and _may_close_apart(track, periods, index_closes):
         apart = np.abs(closing_days(track, columns) - index_closes) > LONGEST_GAP
-        gaps[_either_end(apart) & (gaps == 0)] = Gap.OUT_OF_STEP
+        gaps[_either_end(apart) & (gaps == 0)] = Gap.CLOSES_APART
     returns[gaps != 0] = np.nan
     return Sampled(returns, gaps, columns)
 

@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from marketmodel.arrays import Array
+from marketmodel.config.data import Data
 from marketmodel.config.fields import Holds, day_range
-from marketmodel.config.schema import Corrections
 from marketmodel.errors import DataError
-from marketmodel.prepare.periods import DAY, period_end, period_start
+from marketmodel.prepare.periods import DAY, period_end, period_start, spacing_for, spacing_of
 from marketmodel.records.prices import Origin, Panel
 from marketmodel.text import quoted
 
-# The longest gap, in days, that each spacing usually has.
-_SPACINGS = {"daily": 4, "weekly": 24, "monthly": 45}
 _FIRST_TRADING_DAY = 4  # After a weekend and a holiday.
 _CAN_MAKE = {
     "daily": ("daily", "weekly", "monthly"),
@@ -65,16 +63,6 @@ def day_list(day: object) -> str:
     return f"[{quoted(day)}]"
 
 
-def spacing_of(dates: Array) -> str:
-    """The finest spacing that a quarter of the gaps between the dates have."""
-    gaps = np.diff(dates).astype(int)
-    return _spacing_for(np.percentile(gaps, 25, method="lower") if len(gaps) else 0)
-
-
-def _spacing_for(gap: float) -> str:
-    return next((name for name, most in _SPACINGS.items() if gap <= most), "coarser than monthly")
-
-
 def _spacings(dates: Array, values: Array) -> Array:
     """Each series' own spacing."""
     classes = np.full(len(values), spacing_of(dates), object)
@@ -84,13 +72,11 @@ def _spacings(dates: Array, values: Array) -> Array:
     adjacent = np.count_nonzero(present[:, 1:] & present[:, :-1], axis=1)
     for row in np.flatnonzero((counts > 3) & (2 * adjacent < counts)):
         gaps = np.diff(dates[present[row]]).astype(int)
-        classes[row] = _spacing_for(np.sort(gaps)[len(gaps) // 4])
+        classes[row] = spacing_for(np.sort(gaps)[len(gaps) // 4])
     return classes
 
 
-def split_by_spacing(
-    panel: Panel, wanted: Collection[str], corrections: Corrections
-) -> Iterator[Track]:
+def split_by_spacing(panel: Panel, wanted: Collection[str], corrections: Data) -> Iterator[Track]:
     """The wanted series as written, less the values to ignore."""
     rows = [i for i, name in enumerate(panel.names) if name in wanted]
     for i in rows:
@@ -98,7 +84,7 @@ def split_by_spacing(
             raise DataError(panel.unreadable[panel.names[i]])
     if not rows:
         return
-    # Corrections are made in place, so they need a copy.
+    # Data are made in place, so they need a copy.
     untouched = len(rows) == len(panel.names) and not (corrections.ignore or corrections.splits)
     values = panel.values if untouched else panel.values[rows]
     present = ~np.isnan(values).all(axis=0)
@@ -197,7 +183,7 @@ def returns_in_disguise(track: Track) -> dict[str, str]:
     }
 
 
-def clashes(panel: Panel, wanted: Collection[str], corrections: Corrections) -> dict[str, str]:
+def clashes(panel: Panel, wanted: Collection[str], corrections: Data) -> dict[str, str]:
     return {
         name: f"{name} has two values for {day}: {one:g} and {other:g}. Delete one row, or leave "
         f"both out with {setting('ignore', name, day_list(day))}"
@@ -206,7 +192,7 @@ def clashes(panel: Panel, wanted: Collection[str], corrections: Corrections) -> 
     }
 
 
-def apply_splits(track: Track, corrections: Corrections) -> dict[str, str]:
+def apply_splits(track: Track, corrections: Data) -> dict[str, str]:
     """Restate earlier prices in new shares. Returns the series whose prices show no such split."""
     failures = {}
     quoted_on = np.maximum(track.written, track.dates)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from marketmodel.arrays import Array
+from marketmodel.config.data import Data
 from marketmodel.config.fields import Frequency
-from marketmodel.config.schema import Corrections
 from marketmodel.prepare import periods as calendar
 from marketmodel.prepare import quality, sampling, tracks
-from marketmodel.prepare.quality import Fault
+from marketmodel.prepare.quality import Fault, Step
 from marketmodel.prepare.tracks import Track
 from marketmodel.records.prices import Panel
-from marketmodel.records.returns import Gap, Periods, Step
+from marketmodel.records.returns import Gap, Periods
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Series:
         self,
         panels: Sequence[Panel],
         names: Sequence[str],
-        corrections: Corrections,
+        corrections: Data,
         index: str | None,
     ) -> None:
         self.rows = {name: row for row, name in enumerate(dict.fromkeys(names))}

@@ -3,7 +3,7 @@
 from math import isnan, nan
 from typing import NamedTuple
 
-from marketmodel.records.results import Equation
+from marketmodel.records.equation import Equation
 from marketmodel.report.formats import figures, fixed, p_is
 from marketmodel.text import counted
 
@@ -17,7 +17,8 @@ class Item(NamedTuple):
 
 
 def checklist(equation: Equation) -> list[Item]:
-    stats, method = equation.stats, equation.method
+    fit, method = equation.fit, equation.method
+    stats = {name: float(value) for name, value in fit.diagnostics.items()}
     slope = f"the slope on {equation.x_names[0]}"
 
     def tested(
@@ -72,8 +73,8 @@ def checklist(equation: Equation) -> list[Item]:
         Item(
             "More observations than coefficients",
             "Fact",
-            f"n = {stats['n']:,}; k = {k:,}",
-            f"That leaves {counted(stats['df'], 'degree')} of freedom.",
+            f"n = {fit.n:,}; k = {k:,}",
+            f"That leaves {counted(float(fit.df), 'degree')} of freedom.",
         ),
         Item(
             "The regressor varies",

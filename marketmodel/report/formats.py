@@ -1,6 +1,11 @@
 """Numbers as the report prints them. An undefined number is a dash, never 0."""
 
+from collections.abc import Callable
+from functools import partial
 from math import isfinite
+from typing import Any
+
+from marketmodel.records.columns import Unit
 
 EMPTY = "–"
 
@@ -50,3 +55,18 @@ def p_is(value: float) -> str:
 
 def level(fraction: float) -> str:
     return f"{fraction * 100:.6g}%"
+
+
+def between(low: float, high: float, unit: Unit = Unit.NUMBER) -> str:
+    return f"{BY_UNIT[unit](low)} to {BY_UNIT[unit](high)}"
+
+
+BY_UNIT: dict[Unit, Callable[[Any], str]] = {
+    Unit.TEXT: lambda text: str(text or EMPTY),
+    Unit.COUNT: partial(fixed, places=0),
+    Unit.NUMBER: fixed,
+    Unit.RETURN: signed_percent,
+    Unit.FRACTION: percent,
+    Unit.P_VALUE: p_value,
+    Unit.ANY_SIZE: figures,
+}

@@ -2,34 +2,47 @@
 
 import os
 import platform
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomli_w
 
 from marketmodel import __version__
 from marketmodel.config.fields import Settings
 from marketmodel.config.files import File
+from marketmodel.config.load import REPLAY_HEADING, REPLAY_VERSION
 
+Config = TypeVar("Config", bound=Settings)
 DOWNLOADS = "downloads.json"
 _LIBRARIES = ("numpy", "pandas", "scipy", "statsmodels", "matplotlib", "yfinance")
 
 
-def seen_from(folder: Path, files: Sequence[File]) -> tuple[File, ...]:
-    """The entries with paths relative to the report, which then names no home folder."""
+def seen_from(folder: Path, config: Config) -> tuple[Config, dict[Path, File]]:
+    """The config with each file that was read relative to the report, and those files.
 
-    def relative(path: Path) -> str:
-        try:
-            return Path(
-                os.path.relpath(path.parent.resolve() / path.name, folder.resolve())
-            ).as_posix()
-        except ValueError:  # Another drive.
-            return path.as_posix()
+    The report then names no home folder. A file that was read has its full path and its hash.
+    """
+    read: dict[Path, File] = {}
 
-    return tuple(file.model_copy(update={"path": relative(Path(file.path))}) for file in files)
+    def moved(value: Any) -> Any:
+        if isinstance(value, File):
+            if value.sha256 and (path := Path(value.path)).is_absolute():
+                read[path] = value = value.model_copy(update={"path": _relative(path, folder)})
+            return value
+        if isinstance(value, Settings):
+            return value.model_copy(update={key: moved(inner) for key, inner in value})
+        return tuple(map(moved, value)) if type(value) is tuple else value
+
+    return moved(config), read
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+    except ValueError:  # Another drive.
+        return path.as_posix()
 
 
 def replay_config(config: Settings, verb: str) -> bytes:
@@ -39,7 +52,7 @@ def replay_config(config: Settings, verb: str) -> bytes:
         inner = {k: pruned(v) if isinstance(v, dict) else v for k, v in table.items()}
         return {key: value for key, value in inner.items() if value not in ({}, [])}
 
-    heading = f"# `marketmodel {verb} replay.toml` makes this report again, with no network.\n"
+    heading = f"{REPLAY_HEADING.format(verb=verb)}\n{REPLAY_VERSION}\n"
     return (
         heading + tomli_w.dumps(pruned(config.model_dump(mode="json", exclude_none=True)))
     ).encode()

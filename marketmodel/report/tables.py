@@ -1,14 +1,14 @@
 """The tables that more than one format shows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from marketmodel.arrays import Array
-from marketmodel.records.results import Check, Equation, Result
-from marketmodel.report.words import ERRORS
+from marketmodel.records.checks import Check
+from marketmodel.records.columns import Tabled, Unit
+from marketmodel.records.equation import Equation
+from marketmodel.report.wording.answers import ERRORS
 
 _COMPARED = {
     "estimate": "estimate",
@@ -17,6 +17,10 @@ _COMPARED = {
     "p": "p",
     "low": "lower bound",
     "high": "upper bound",
+    "p_headline": "headline p",
+    "low_headline": "headline lower bound",
+    "high_headline": "headline upper bound",
+    **{f"se_{kind}": f"{name} error" for kind, name in ERRORS.items()},
     "r2": "R²",
     "adj_r2": "Adjusted R²",
     "f": "F",
@@ -38,27 +42,42 @@ class AnovaRow(NamedTuple):
 
 
 def anova(equation: Equation) -> list[AnovaRow]:
-    s, slopes = equation.stats, len(equation.x_names)
+    fit, slopes = equation.fit, len(equation.x_names)
+    df, sst, ssr, sse, mse, f, p = map(
+        float, (fit.df, fit.sst, fit.ssr, fit.sse, fit.mse, fit.f, fit.f_p)
+    )
     return [
-        AnovaRow("Regression", slopes, s["ssr"], s["ssr"] / slopes, s["f"], s["f_p"]),
-        AnovaRow("Residual", s["df"], s["sse"], s["mse"]),
-        AnovaRow("Total", s["df"] + slopes, s["sst"]),
+        AnovaRow("Regression", slopes, ssr, ssr / slopes, f, p),
+        AnovaRow("Residual", df, sse, mse),
+        AnovaRow("Total", df + slopes, sst),
     ]
 
 
+def of_terms(check: Check, terms: Sequence[str]) -> Iterator[tuple[str, float, float, float]]:
+    """`side_by_side` for a regression on any table."""
+
+    def name(quantity: tuple[int | None, str]) -> str:
+        term, part = quantity
+        return _COMPARED[part] if term is None else f"{terms[term]}, {_COMPARED[part]}"
+
+    return side_by_side(check, 0, name)
+
+
 def side_by_side(
-    ours: dict[str, Any], check: Check, row: int, terms: list[str], errors: str
+    check: Check, row: int, name: Callable[[Any], str]
 ) -> Iterator[tuple[str, float, float, float]]:
     """Each compared quantity: its name, our value, statsmodels', and the gap."""
-    other_errors = {f"se_{k}": f"{name} error" for k, name in ERRORS.items() if k != errors}
-    for key, name in (_COMPARED | other_errors).items():
-        if key in check.gaps:
-            values = ours[key], check.reference[key][row], check.gaps[key][row]
-            if np.ndim(values[0]):
-                for term, mine, theirs, gap in zip(terms, *values, strict=True):
-                    yield f"{term}, {name}", mine, theirs, gap
-            else:
-                yield name, *values
+    for key, (ours, theirs, gap) in check.compared.items():
+        yield name(key), ours[row], theirs[row], gap[row]
+
+
+def frame(table: Tabled, index: pd.Index | None = None) -> pd.DataFrame:
+    """Declared columns under their names. Counts are whole numbers, even where some are empty."""
+    columns = {
+        column.name: pd.array(values, "Int64") if column.unit == Unit.COUNT else values
+        for column, values in table.items()
+    }
+    return pd.DataFrame(columns, index)
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -77,32 +96,3 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     ]
     names = table.columns.tolist()
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-def by_series(table: pd.DataFrame, key: str) -> dict[str, list[dict[str, Any]]]:
-    groups: dict[str, list[dict[str, Any]]] = {}
-    for record in records(table):
-        groups.setdefault(record.pop(key), []).append(record)
-    return groups
-
-
-def long_tables(result: Result) -> Iterator[tuple[str, pd.DataFrame]]:
-    sample = result.sample
-
-    def long(columns: dict[str, Array], present: Array) -> pd.DataFrame:
-        rows, periods = np.nonzero(present)
-        keys = {
-            "stock": pd.Categorical.from_codes(rows, sample.roles.stocks),
-            "period": pd.Categorical.from_codes(periods, sample.periods.labels),
-        }
-        values = {name: np.broadcast_to(v, present.shape)[present] for name, v in columns.items()}
-        return pd.DataFrame(keys | values)
-
-    if "returns" in result.job.report.tables:
-        columns = {"stock_return": sample.stocks, "index_return": sample.index}
-        if sample.risk_free is not None:
-            columns["risk_free"] = sample.risk_free
-        yield "returns", long(columns, ~np.isnan(sample.stocks))
-    if "rolling" in result.job.report.tables:
-        estimates = result.moving.estimates
-        yield "rolling", long(estimates, ~np.isnan(estimates["beta"]))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from marketmodel.config.fields import Settings
-from marketmodel.config.schema import Job
+from marketmodel.config.job import Job
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.market import Market, Roles
 from marketmodel.records.prices import Panel
@@ -43,7 +43,13 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
     index, factors = spell(job.data.index), tuple(map(spell, job.model.factors))
     rate = job.model.risk_free
     risk_free = spell(rate.series) if rate and rate.series else None
-    essential = [index, *factors, *([risk_free] if risk_free else [])]
+    own_indexes = {spell(stock): spell(name) for stock, name in job.data.indexes.items()}
+    essential = [
+        index,
+        *dict.fromkeys(own_indexes.values()),
+        *factors,
+        *([risk_free] if risk_free else []),
+    ]
     unavailable: dict[str, str] = {}
 
     def obtain(names: Iterable[str]) -> None:
@@ -59,7 +65,9 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
     for name in essential:  # One at a time, so that a dead network is met only once.
         obtain([name])
         if name in unavailable:
-            role = "index" if name == index else "factor" if name in factors else "risk-free rate"
+            role = (
+                "risk-free rate" if name == risk_free else "factor" if name in factors else "index"
+            )
             raise (DataError if fetcher else ConfigError)(
                 f"The {role} {name} is not available. {unavailable[name]}"
             )
@@ -72,20 +80,23 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
     currencies = {n: o.currency for p in panels for n, o in zip(p.names, p.origins, strict=True)}
     if fetcher:
         currencies |= {name: download.currency for name, download in fetcher.downloads.items()}
-    pairs = currency_pairs(stocks, index, currencies) if job.data.convert_currency else {}
-    pairs = {stock: spell(pair) for stock, pair in pairs.items()}
+    pairs: dict[str, str] = {}
+    for name in dict.fromkeys([index, *own_indexes.values()]) if job.data.convert_currency else ():
+        users = [stock for stock in stocks if own_indexes.get(stock, index) == name]
+        pairs |= {s: spell(pair) for s, pair in currency_pairs(users, name, currencies).items()}
     obtain(dict.fromkeys(pairs.values()))
     for stock, pair in pairs.items():
         if pair in unavailable:
+            own = own_indexes.get(stock, index)
             why = unavailable[pair] if fetcher else f'Add a file with name = "{pair}".'
             unavailable[stock] = (
-                f"{stock} is quoted in {currencies[stock]} and {index} in {currencies[index]}, and "
+                f"{stock} is quoted in {currencies[stock]} and {own} in {currencies[own]}, and "
                 f"the exchange rate {pair} is not available. {why}"
             )
     if fetcher:
         panels += [download.panel(name) for name, download in fetcher.downloads.items()]
     converted = {stock: pair for stock, pair in pairs.items() if stock not in unavailable}
-    roles = Roles(index, stocks, bool(job.data.stocks), factors, risk_free, converted)
+    roles = Roles(index, stocks, bool(job.data.stocks), factors, risk_free, converted, own_indexes)
     return Market(tuple(panels), roles, unavailable)
 
 
@@ -98,6 +109,7 @@ def respell(job: Job, market: Market) -> Job:
     mistakes: list[str] = []
     sections: dict[str, Settings] = {}
     for section, key, spell in (
+        ("data", "indexes", stocks),
         ("data", "splits", every),
         ("data", "ignore", every),
         ("data", "accept", every),
@@ -110,7 +122,7 @@ def respell(job: Job, market: Market) -> Job:
         if not given or (key == "detail" and job.report.detail_word):
             continue
         unknown = [name for name in given if spell(name) not in spell.names]
-        if not (lenient and spell is every):
+        if not (lenient and section == "data"):
             mistakes += [
                 f'{section}.{key} names "{name}", which is not in this run.{spell.hint(name)}'
                 for name in unknown[:_SUGGESTIONS]

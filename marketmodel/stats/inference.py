@@ -18,7 +18,7 @@ def critical_t(df: Array, confidence: float) -> Array:
 
 
 def t_tests(estimate: Array, se: Array, df: Array, confidence: float) -> Columns:
-    """Each (m, k) estimate's test against zero, and its interval."""
+    """Each (m, k) estimate's test against zero, and its interval. `df` is (m,)."""
     t = divide(estimate, se)
     margin = critical_t(df, confidence)[:, None] * se
     return {
@@ -28,6 +28,7 @@ def t_tests(estimate: Array, se: Array, df: Array, confidence: float) -> Columns
         "p": two_sided_p(t, df[:, None]),
         "low": estimate - margin,
         "high": estimate + margin,
+        "df": np.broadcast_to(df[:, None], se.shape),
     }
 
 

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 
 from marketmodel import cli
-from marketmodel.analyses import crosscheck
+from marketmodel.analyses import annual, market_model
+from marketmodel.analyses.crosscheck.refit import refit
+from marketmodel.analyses.crosscheck.regressions import compare, quantities
 from marketmodel.analyses.regression import measure
-from marketmodel.records.results import Method
+from marketmodel.records.regression import Method
 from marketmodel.stats import covariance, ols
 from tests.helpers import make_prices
 
 
 def verdicts(y, x, method):
-    return crosscheck.compare(measure(y, x, method), crosscheck.refit(y, x, method), method).verdict
+    return compare(quantities(measure(y, x, method)), refit(y, x, method), method).verdict
 
 
 @pytest.mark.parametrize("field", ["coefficients", "sse", "ssr", "unscaled"])
@@ -40,20 +42,48 @@ def test_a_planted_error_in_robust_errors_is_caught(monkeypatch, run, prices):
     assert run(prices).exit_code == 4
 
 
-@pytest.mark.parametrize(
-    "name", ["t", "p", "low", "high", "r2", "adj_r2", "f", "f_p", "sst", "mse", "se_hc3"]
-)
 @pytest.mark.parametrize("error", [1e-5, np.nan])
-def test_every_quantity_is_compared(name, error):
+def test_every_quantity_is_compared(error):
     x, y = np.random.default_rng(0).normal(size=(2, 1, 40))
-    ours = measure(y, x.T, Method())
-    ours[name] = ours[name] + error
-    assert crosscheck.compare(ours, crosscheck.refit(y, x.T, Method()), Method()).verdict == [
-        "fail"
-    ]
+    ours, theirs = quantities(measure(y, x.T, Method())), refit(y, x.T, Method())
+    assert compare(ours, theirs, Method()).verdict == ["pass"]
+    for name, values in ours.items():
+        assert compare(ours | {name: values + error}, theirs, Method()).verdict == ["fail"], name
 
 
-@pytest.mark.parametrize("errors", ["classical", "hc3", "hac"])
+@pytest.mark.parametrize(
+    ("analysis", "name"),
+    [
+        *((market_model, name) for name in ("beta", "beta_one_p", "alpha_annual", "correlation")),
+        *((market_model, name) for name in ("beta_low_robust", "alpha_p_robust", "beta_se_hc3")),
+        (annual, "alpha_annual_low"),
+    ],
+)
+def test_the_published_columns_are_what_is_compared(monkeypatch, run, prices, analysis, name):
+    honest = analysis.analyse
+
+    def faulty(results):
+        found = honest(results)
+        columns = {c: v * 1.1 if c.name == name else v for c, v in found.columns.items()}
+        return replace(found, columns=columns)
+
+    monkeypatch.setattr(analysis, "analyse", faulty)
+    assert run(prices).exit_code == 4
+
+
+def test_a_leverage_error_that_empties_hc3_does_not_excuse_itself(monkeypatch, run, prices):
+    honest = ols.traced
+
+    def faulty(y, x, **options):
+        fit, trace = honest(y, x, **options)
+        return fit, replace(trace, leverage=trace.leverage * 0 + 1)
+
+    monkeypatch.setattr(ols, "traced", faulty)
+    outcome = run(prices)
+    assert (outcome.table["beta_se_hc3"].isna().all(), outcome.exit_code) == (True, 4)
+
+
+@pytest.mark.parametrize("errors", ["auto", "classical", "hc3", "hac"])
 def test_no_false_alarm_on_awkward_data(errors):
     random = np.random.default_rng(1)
     for n in (3, 4, 12, 400):

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 
 from marketmodel.analyses import scoreboard
-from marketmodel.config.schema import Estimators
+from marketmodel.config.estimators import Estimators
 from tests.helpers import make_prices, monthly_logs, reference
 
 
@@ -17,7 +17,15 @@ def slope(y, x):
 
 def test_each_estimator_follows_its_formula(run, prices):
     y, x = (monthly_logs(prices)[name] for name in ("ACME", "MKT"))
-    fit, outcome = reference(y, x), run(prices, estimators={"dimson_lags": 2})
+    fit, outcome = (
+        reference(y, x),
+        run(
+            prices,
+            estimators={"dimson_lags": 2},
+            model={"errors": "classical"},
+            report={"detail": "all"},
+        ),
+    )
     beta, weight = fit.params.iloc[1], 0.25 / (0.25 + fit.bse.iloc[1] ** 2)
     lagged = reference(y, pd.concat([x.shift(lag).rename(lag) for lag in range(3)], axis=1))
     expected = {
@@ -30,9 +38,9 @@ def test_each_estimator_follows_its_formula(run, prices):
         "beta_down": slope(y[x < 0], x[x < 0]),
     }
     assert outcome.table.loc["ACME", list(expected)].to_dict() == pytest.approx(expected)
-    estimates = outcome.result.estimates
+    estimates = outcome.result.facts("estimates").by_name
     assert estimates["dimson"].se[0] == pytest.approx(lagged.t_test([0, 1, 1, 1]).sd.item())
-    assert estimates["welch"].why_empty[0] == "it needs daily prices"
+    assert estimates["welch"].why_empty[0].code == "no_daily_prices"
 
 
 def test_vasiceks_prior_comes_from_ten_stocks_or_the_config(run):
@@ -71,15 +79,15 @@ def test_the_bridges_end_at_the_vendors_styles(run):
     outcome = run(prices, data={"start": "2021-01", "end": "2023-12"}, model={"risk_free": 0.03})
     months = prices[:"2023"].resample("ME").last().pct_change()
     weeks = prices[:"2023"].resample("W-FRI").last().pct_change()[-104:]
-    walks = outcome.result.comparison.bridges
+    walks = outcome.result.facts("differences").bridges
     yahoo = [outcome.table["beta"].iloc[0]] * 2 + [
         slope(months["ACME"][-n:], months["MKT"][-n:]) for n in (36, 60)
     ]
-    assert [betas[0] for _, betas in walks["yahoo"]] == pytest.approx(yahoo)
-    assert walks["bloomberg"][-1][1][0] == pytest.approx(
+    assert [betas[0] for betas in walks["yahoo"].values()] == pytest.approx(yahoo)
+    assert outcome.table["beta_bloomberg_style"].iloc[0] == pytest.approx(
         2 / 3 * slope(weeks["ACME"], weeks["MKT"]) + 1 / 3
     )
-    grid = outcome.result.comparison.grid
+    grid = outcome.result.facts("differences").windows
     assert grid["weekly"][2][0] == pytest.approx(
         slope(np.log1p(weeks["ACME"]), np.log1p(weeks["MKT"]))
     )
@@ -88,7 +96,7 @@ def test_the_bridges_end_at_the_vendors_styles(run):
 
 def test_the_scoreboard_cannot_see_the_future(run):
     result = run(make_prices(3400, "B", list("ABCDEFGHIJK"), start="2004-12-01")).result
-    histories, random = result.sample.histories, np.random.default_rng(0)
+    histories, random = result.returns.main.histories, np.random.default_rng(0)
 
     def scrambled(history):
         future = history.periods.ends > np.datetime64("2012-12-31")
@@ -106,8 +114,8 @@ def test_the_scoreboard_cannot_see_the_future(run):
     assert not np.allclose(other[2012].realised, real[2012].realised)
 
     misses = np.concatenate([r.forecasts["welch"] - r.realised for r in real.values()])
-    scores = {score.estimator: score.rmse for score in result.scoreboard.scores}
-    assert result.scoreboard.conclusive
+    scores = {score.estimator: score.rmse for score in result.facts("scoreboard").scores}
+    assert result.facts("scoreboard").conclusive
     assert scores["welch"] == pytest.approx(np.sqrt(np.mean(misses**2)))
 
 

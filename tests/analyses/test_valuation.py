@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import marketmodel as mm
-from marketmodel.analyses import valuation
-from marketmodel.records.results import Method
+from marketmodel.analyses.weighted import weighted_error
+from marketmodel.records.regression import Method
+from marketmodel.stats import ols
 from tests.helpers import make_prices, monthly_logs, reference
 
 SETTINGS = {
@@ -20,8 +23,8 @@ SETTINGS = {
 
 @pytest.mark.parametrize(("name", "weight"), [("ols", 1), ("blume", 2 / 3)])
 def test_cost_of_equity_and_peers(run, prices, name, weight):
-    outcome = run(prices, valuation=SETTINGS | {"beta": name})
-    table, peers = outcome.table, outcome.result.peers
+    outcome = run(prices, valuation=SETTINGS | {"beta": name}, model={"errors": "classical"})
+    table, peers = outcome.table, outcome.result.facts("valuation")
     betas = table[["beta", "beta_low", "beta_high"]] * weight + 1 - weight
     assert_allclose(table.filter(like="cost_of_equity"), 0.04 + 0.05 * betas)
     assert_allclose(table["beta_unlevered"], betas["beta"] / [1.3, 1.5])
@@ -33,23 +36,25 @@ def test_cost_of_equity_and_peers(run, prices, name, weight):
     )
 
 
-def test_the_mean_s_error_allows_for_correlation_with_ragged_samples():
+def test_the_mean_s_error_allows_for_correlation_with_ragged_samples(run):
+    returns = run(make_prices(121, stocks=list("ABCDEF"), start="2000")).result.returns
     random = np.random.default_rng(0)
     x, weights, means, errors = random.normal(size=120), np.full(6, 1 / 6), [], []
     late = np.arange(120) < np.arange(0, 60, 10)[:, None]
     for _ in range(400):
         y = np.where(late, np.nan, x + random.normal(size=120) + random.normal(0, 0.5, (6, 120)))
-        means.append(valuation.ols.fit(y, x).coefficients[:, 1].mean())
-        errors.append(valuation._weighted_error(weights, y, x, Method())[0])
+        means.append(ols.fit(y, x).coefficients[:, 1].mean())
+        drawn = replace(returns, samples=(replace(returns.main, stocks=y, index=x),))
+        errors.append(weighted_error(drawn, range(6), weights, Method())[0])
     assert np.mean(errors) == pytest.approx(np.std(means), rel=0.1)
 
 
 @pytest.mark.parametrize("errors", ["classical", "hc3", "hac"])
 def test_a_portfolio_is_the_regression_of_its_returns(run, prices, errors):
     weights = {"ACME": 1.25, "bolt": -0.25}
-    portfolio = run(
-        prices, portfolio={"weights": weights}, model={"errors": errors}
-    ).result.portfolio
+    portfolio = run(prices, portfolio={"weights": weights}, model={"errors": errors}).result.facts(
+        "portfolio"
+    )
     returns = monthly_logs(prices)
     blend = mm.fit(
         1.25 * returns["ACME"] - 0.25 * returns["BOLT"], returns["MKT"], errors=errors
@@ -64,8 +69,8 @@ def test_a_failed_holding_leaves_the_portfolio_without_a_beta(run, prices):
     result = run(
         prices, portfolio=weights, valuation=SETTINGS, report={"formats": ["html", "json"]}
     ).result
-    assert np.isnan(result.portfolio.beta.value)
-    assert result.peers.left_out == ("BOLT",)
+    assert np.isnan(result.facts("portfolio").beta.value)
+    assert result.facts("valuation").left_out == ("BOLT",)
 
 
 def test_factors_stand_beside_the_one_index_fit(run):
@@ -94,7 +99,9 @@ def test_collinear_factors_are_named(run):
 def test_predictions_match_statsmodels(run, prices):
     settings = {"index_moves": [-0.07, 0.02], "target": 0.01}
     equation = (
-        run(prices, prediction=settings, report={"detail": "ACME"}).result.details["ACME"].equation
+        run(prices, prediction=settings, model={"errors": "classical"}, report={"detail": "ACME"})
+        .result.facts("details")[0]
+        .equation
     )
     returns = monthly_logs(prices)
     fit = reference(returns["ACME"], returns["MKT"])

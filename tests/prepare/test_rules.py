@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import marketmodel as mm
+from marketmodel.report.wording.data import GAPS
 from tests.helpers import make_prices, monthly_logs, reference, true_beta
 
 
@@ -19,8 +20,8 @@ def acme(outcome, column="beta"):
 
 
 def gaps(outcome, stock="ACME"):
-    table = outcome.result.left_out
-    return table[table["stock"] == stock].drop(columns="stock").to_numpy().tolist()
+    stretches = outcome.result.facts("doubts").left_out.get(stock, [])
+    return [[first, last, periods, GAPS[why]] for first, last, periods, why in stretches]
 
 
 def test_month_start_labels_meet_month_end_dates(run, prices):

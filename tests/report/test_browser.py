@@ -38,7 +38,7 @@ def first_cells(page):
 def test_the_example_sorts_and_prints(visit):
     outcome = mm.run(ROOT / "configs/example.toml")
     page = visit(outcome)
-    for heading, column in (("Beta", "beta"), ("Alpha a year, log", "alpha")):
+    for heading, column in (("Beta", "beta"), ("Alpha a year", "alpha")):
         page.get_by_role("button", name=heading).first.click()
         assert first_cells(page) == outcome.table.sort_values(column).index.tolist()
     assert page.locator("#stock-1 svg:visible").count() == 4

@@ -10,15 +10,22 @@ import pytest
 from numpy.testing import assert_allclose
 
 import marketmodel as mm
-from marketmodel.report import excel
+from marketmodel.report.workbook import market
 from tests.helpers import make_prices, monthly_logs, program
 
 EVERYTHING = {"formats": ["html", "csv", "json", "xlsx", "parquet"], "detail": "all"}
 ODD = ["=1+1", "<script>x</script>", "$a_{$", "it's [a]/b:c" + "x" * 30, "summary", "日本"]
 
 
-def read_sheet(path, sheet="Summary"):
+def read_sheet(path, sheet):
     return pd.read_excel(path, sheet, engine="openpyxl")
+
+
+def read_summary(path, outcome):
+    """Summary under the names of results.csv."""
+    names = {column.label: name for name, column in outcome.result.declared.items()}
+    assert len(names) == len(outcome.result.declared)
+    return read_sheet(path, "Summary").rename(columns=names)
 
 
 def contents(folder):
@@ -36,7 +43,7 @@ def test_all_formats_hold_the_same_numbers(run, prices):
         pd.DataFrame(document["stocks"]),
     ):
         assert_allclose(table[numbers.columns].astype(float), numbers, 1e-12)
-    assert_allclose(read_sheet(folder / "report.xlsx")[numbers.columns], numbers, 1e-14)
+    assert_allclose(read_summary(folder / "report.xlsx", outcome)[numbers.columns], numbers, 1e-14)
     assert document["stocks"][0]["data"]["rows"] == len(prices)
 
     returns = monthly_logs(prices)
@@ -90,12 +97,12 @@ def test_libreoffice_recalculates_the_workbook_to_the_same_numbers(run, tmp_path
     subprocess.run(command, check=True, capture_output=True, timeout=180)
 
     live = ["alpha", "beta", "r2", "cost_of_equity"]
-    header = [cell.value for cell in formulas["Summary"][1]]
+    header = ["stock", *outcome.table.columns]
     assert all(
         formulas["Summary"].cell(2, header.index(name) + 1).data_type == "f" for name in live
     )
     assert_allclose(
-        read_sheet("done/blank.xlsx")[live],
+        read_summary("done/blank.xlsx", outcome)[live],
         pd.read_csv(outcome.folder / "results.csv")[live],
         1e-10,
     )
@@ -109,10 +116,10 @@ def test_libreoffice_recalculates_the_workbook_to_the_same_numbers(run, tmp_path
 
 
 def test_a_market_s_workbook_keeps_returns_for_detailed_stocks(monkeypatch, run, prices):
-    monkeypatch.setattr(excel, "MAX_RETURN_CELLS", 50)
+    monkeypatch.setattr(market, "MAX_RETURN_CELLS", 50)
     book = run(prices, report={"formats": ["xlsx"], "detail": "BOLT"}).folder / "report.xlsx"
     assert read_sheet(book, "Returns").columns.tolist() == ["period", "MKT", "BOLT"]
-    assert read_sheet(book)["beta"].count() == 2
+    assert read_sheet(book, "Summary")["Beta"].count() == 2
 
 
 @pytest.mark.parametrize("name", ["results.csv", "run.json"])

@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from marketmodel.report import words
+from marketmodel.analyses.regression import infer, judge, widest
+from marketmodel.records.regression import Finding, Method
 from tests.helpers import make_prices
 
 
@@ -14,27 +17,70 @@ HTML = {"formats": ["html"], "detail": "all"}
 
 
 @pytest.mark.parametrize(
-    ("p_values", "outcome"),
+    ("estimate", "errors", "finding"),
     [
-        ((0.01, 0.02, 0.04), "differs"),
-        ((0.01, 0.2, 0.04), "split"),
-        ((0.2, 0.2, 0.04), "split"),
-        ((0.01, np.nan, 0.01), "split"),
-        ((0.06, 0.2, 0.3), "same"),
-        ((np.nan,) * 3, "untestable"),
+        (2, (0.1, 0.2, 0.3), Finding.ABOVE),
+        (0, (0.1, 0.2, 0.3), Finding.BELOW),
+        (2, (0.1, 0.9, 0.3), Finding.UNSETTLED),
+        (2, (0.9, 0.9, 0.3), Finding.UNSETTLED),
+        (2, (0.1, np.nan, 0.3), Finding.ABOVE),  # An undefined test is no dissent.
+        (2, (0.6, 0.9, 0.7), Finding.NOT_DISTINCT),
+        (2, (0, 0, 0), Finding.UNTESTABLE),
     ],
 )
-def test_a_claim_needs_every_kind_of_error(p_values, outcome):
-    kinds = dict(zip(("classical", "hc3", "hac"), p_values, strict=True))
-    assert words.verdict(kinds, "classical", 0.95).outcome == outcome
+def test_a_verdict_agrees_with_the_widest_interval(estimate, errors, finding):
+    by_kind = {kind: np.array([[se]]) for kind, se in zip(Method().kinds, errors, strict=True)}
+    tests = infer(np.array([[estimate]]), by_kind, np.array([60.0]), Method())
+    verdict, headline = judge(tests, 1, Method()), widest(tests.values())
+    assert verdict.finding == finding
+    assert headline.se == np.nanmax(errors)
+    if finding != Finding.UNTESTABLE:
+        assert verdict.differs == (not headline.low < 1 < headline.high)
 
 
-def test_a_split_verdict_is_said_aloud(run):
+def test_the_words_and_the_interval_follow_the_headline(run):
     sample = {"source": "sample", "index": "^GSPC", "stocks": "XRX", "start": "2017-06"}
     outcome = run(data=sample, report=HTML)
-    assert outcome.table["beta_one_p"].item() < 0.05 < outcome.table["beta_one_p_robust"].item()
-    assert "Whether this beta differs from 1 is unsettled" in page(outcome)
+    row = outcome.table.iloc[0]
+    assert row["beta_low_robust"] < 1 < row["beta_low"]
+    assert f"interval {row['beta_low_robust']:.2f} to {row['beta_high_robust']:.2f}" in page(
+        outcome
+    )
+    assert (
+        f"cannot tell this beta from 1 (p = {row['beta_one_p_robust']:.2f}), though classical"
+        in page(outcome)
+    )
     assert "Sample data" in page(outcome)
+    named = page(run(data=sample, model={"errors": "classical"}, report=HTML))
+    assert f"interval {row['beta_low']:.2f} to {row['beta_high']:.2f}" in named
+    assert "Beta is above 1: the stock has amplified" in named
+
+
+@pytest.mark.parametrize(
+    ("beta", "words"),
+    [
+        (2.5, "moved 2.5.% the same way.*Beta is above 1: the stock has amplified"),
+        (0.3, "moved 0.3.% the same way.*Beta is below 1: the stock has damped"),
+        (-0.5, "moved 0.4.% the other way.*Beta is below 1: the stock has not followed"),
+    ],
+)
+def test_the_sentence_about_beta_points_the_right_way(run, prices, beta, words):
+    noise = (prices["BOLT"] / 100) ** 0.02
+    made = prices.assign(ACME=(prices["MKT"] / 100) ** beta * noise)
+    assert re.search(words, page(run(made, data={"stocks": "ACME"}, report=HTML)))
+
+
+@pytest.mark.parametrize("adjusted", [True, None])
+def test_underperformed_needs_prices_known_to_hold_dividends(run, prices, adjusted):
+    prices["ACME"] *= 0.96 ** np.arange(len(prices))
+    outcome = run(
+        prices,
+        entry={"adjusted": True} if adjusted else {},
+        data={"stocks": "ACME", "index_includes_dividends": True},
+        model={"returns": "simple", "risk_free": 0.02},
+        report=HTML,
+    )
+    assert ("ACME underperformed" in page(outcome)) == bool(adjusted)
 
 
 @pytest.mark.parametrize("lacking", [None, "returns", "risk_free", "dividends"])
@@ -51,8 +97,10 @@ def test_outperformed_needs_simple_excess_returns_and_dividends(run, prices, lac
 
 def test_many_stocks_are_weighed_against_chance(run):
     outcome = run(make_prices(stocks=[f"S{n}" for n in range(200)]), report={"formats": ["html"]})
-    assert "chance alone would give 10 of 200" in page(outcome)
-    assert outcome.result.summary["alphas_after_fdr"] == 0
+    significant = (outcome.table["alpha_p_robust"] < 0.05).sum()
+    assert f"differs from 0 for {significant} stocks" in page(outcome)
+    assert "chance alone would give about 10 such results among 200" in page(outcome)
+    assert "number of stocks tested, keeps none" in page(outcome)
 
 
 def test_what_holds_by_construction_is_not_called_a_test(run):

@@ -37,7 +37,7 @@ def test_months_are_sampled_from_adjusted_daily_prices(fetch, yahoo):
     yahoo.list("ACME", **paying(DAILY["ACME"]))
     outcome = fetch()
     assert outcome.table.loc["ACME", ["n", "beta"]].tolist() == [48, pytest.approx(BETA, 1e-12)]
-    assert outcome.result.sample.origins["ACME"].adjusted
+    assert outcome.result.returns.origins["ACME"].adjusted
 
 
 def test_prices_without_adjclose_get_their_dividends(fetch, yahoo):

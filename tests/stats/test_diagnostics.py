@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from statsmodels.stats import diagnostic, multitest, stattools
 
 from marketmodel.analyses.regression import measure
-from marketmodel.records.results import Method
+from marketmodel.records.regression import Method
 from marketmodel.stats import covariance, inference, ols
 from tests.helpers import reference
 
@@ -18,7 +18,9 @@ def test_every_check_matches_statsmodels_on_ragged_data(stocks, regressors):
     x = random.standard_t(5, (150, regressors))
     y = x.sum(axis=1) + random.standard_t(4, (stocks, 150)) * (1 + abs(x[:, 0]))
     y[random.random(y.shape) < random.random((stocks, 1)) * 0.6] = np.nan
-    ours = measure(y, x, Method(), checks=True)
+    found = measure(y, x, Method(), checks=True)
+    hc3, hac = found.by_errors["hc3"], found.by_errors["hac"]
+    ours = found.diagnostics | {"se_hc3": hc3.se, "p_hc3": hc3.p, "se_hac": hac.se}
     for i, series in enumerate(y):
         fit = reference(series, x)
         design, half = fit.model.exog, int(fit.nobs // 2)
@@ -64,8 +66,8 @@ def test_intervals_cover_as_they_should():
     x = random.normal(size=120)
 
     def coverage(errors, kind):
-        found = measure(x + errors, x[:, None], Method())
-        return np.mean((found[f"low_{kind}"][:, 1] < 1) & (found[f"high_{kind}"][:, 1] > 1))
+        beta = measure(x + errors, x[:, None], Method()).by_errors[kind].beta
+        return np.mean((beta.low < 1) & (beta.high > 1))
 
     assert coverage(random.normal(size=(4000, 120)), "classical") == pytest.approx(0.95, abs=0.012)
     uneven = random.standard_t(4, (4000, 120)) * (0.5 + abs(x))

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from marketmodel.records.results import Result
 from marketmodel.report.charts.plot import BLUE, GREY, PALE, RUST, Plot, Scale, numbers, shorten
 from marketmodel.report.formats import level
 
@@ -14,9 +13,15 @@ _MOST_RANKED = 150
 _MOST_DOTS = 10_000
 
 
-def draw(result: Result) -> dict[str, str]:
-    table = result.table[result.table["status"] == "ok"].sort_values("beta", kind="stable")
-    title = f"Beta, with its {level(result.job.model.confidence)} interval"
+def draw(
+    table: pd.DataFrame, confidence: float, returns: str, index_mean: float | None
+) -> dict[str, str]:
+    """`table` has each stock's beta, beta_low, beta_high and mean_annual.
+
+    With several indexes there is no one `index_mean`, and so no market line.
+    """
+    table = table.sort_values("beta", kind="stable")
+    title = f"Beta, with its {level(confidence)} interval"
     if len(table) < 2:
         return {}
     if len(table) <= MOST_NAMED:
@@ -24,7 +29,7 @@ def draw(result: Result) -> dict[str, str]:
     return {
         "betas": _ranked_intervals(table, title),
         "distribution": _distribution(table),
-        "market_line": _market_line(table, result),
+        "market_line": "" if index_mean is None else _market_line(table, returns, index_mean),
     }
 
 
@@ -62,12 +67,11 @@ def _distribution(table: pd.DataFrame) -> str:
     return plot.svg("The distribution of betas")
 
 
-def _market_line(table: pd.DataFrame, result: Result) -> str:
+def _market_line(table: pd.DataFrame, returns: str, index_mean: float) -> str:
     shown = table.iloc[:: 1 + len(table) // _MOST_DOTS]
     ends = np.array([min(0, table["beta"].min()), max(1, table["beta"].max())])
-    line = ends * result.summary["index_mean_annual"]
-    excess = "" if result.sample.risk_free is None else "excess "
-    title = f"Mean {excess}{result.sample.kind} return a year"
+    line = ends * index_mean
+    title = f"Mean {returns} a year"
     plot = Plot(
         numbers("Beta", ends), numbers(title, shown["mean_annual"], line, percent=True), key=True
     )

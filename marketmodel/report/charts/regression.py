@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from marketmodel.records.results import Equation
+from marketmodel.records.equation import Equation
 from marketmodel.report.charts.plot import BLUE, GREY, PALE, RUST, Plot, numbers, shorten
 from marketmodel.report.formats import figures, level
 
@@ -82,7 +82,7 @@ def quantiles(equation: Equation) -> str:
 
 def surface(equation: Equation) -> str:
     """The sum of squared residuals over the coefficients, with its minimum."""
-    best, sse = equation.stats["estimate"], equation.stats["sse"]
+    best, sse = equation.fit.reported.estimate, float(equation.fit.sse)
     names = [
         f"b{i + (not equation.method.intercept)} ({shorten(t)})"
         for i, t in enumerate(equation.terms)

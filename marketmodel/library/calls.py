@@ -7,16 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from marketmodel.analyses import any_table, market_model, regression, stability
+from marketmodel.analyses import any_table, market_model, regression
+from marketmodel.analyses.rolling import most_of
 from marketmodel.arrays import Array
-from marketmodel.config import schema
+from marketmodel.config.data import Data
 from marketmodel.config.fields import Errors, Frequency
+from marketmodel.config.job import Rolling
 from marketmodel.config.load import validate
+from marketmodel.config.model import Model
 from marketmodel.errors import ConfigError, DataError
-from marketmodel.prepare import frames
+from marketmodel.library import labels
+from marketmodel.prepare.without_index import period_returns
+from marketmodel.records.facts import fact
 from marketmodel.records.prices import Clash, Origin, Panel
-from marketmodel.records.results import Method
+from marketmodel.records.regression import Method
 from marketmodel.records.returns import PER_YEAR
+from marketmodel.report import tables
+from marketmodel.report.wording.facts import sentence
 from marketmodel.sources.pivot import pivot
 from marketmodel.stats.rolling import rolling as rolling_fit
 
@@ -58,7 +65,7 @@ def log_returns(
     frequency: Frequency = "monthly",
     *,
     adjusted: bool | None = None,
-    dated: str = "label",
+    dated: str | None = None,
     splits: Mapping[str, Mapping[str, float]] | None = None,
     ignore: Mapping[str, Sequence[str]] | None = None,
     accept: Mapping[str, Sequence[str] | str] | None = None,
@@ -70,9 +77,9 @@ def log_returns(
     given = {"frequency": frequency, "splits": splits, "ignore": ignore, "accept": accept}
     entry = {"path": "prices", "adjusted": adjusted, "dated": dated}
     options = {key: value for key, value in given.items() if value is not None}
-    data = validate(schema.Data, {**options, "files": [entry]}, "log_returns")
+    data = validate(Data, {**options, "files": [entry]}, "log_returns")
     frame = _frame(prices, "prices")
-    days = frames.local_days(frame.index)
+    days = labels.local_days(frame.index)
     if days is None or np.isnat(days).any():
         raise DataError("prices must be indexed by date; parse_dates=True does so in read_csv.")
     names = tuple(map(str, frame.columns))
@@ -83,7 +90,8 @@ def log_returns(
         values, clashes = pivot(names, calendar, np.arange(len(names))[:, None], slots, values)
     origins = (Origin("the prices given", "", adjusted, None, len(days)),) * len(names)
     panel = Panel(names, calendar, values, origins, dated=data.files[0].dated, clashes=clashes)
-    index, returns = frames.period_returns(panel, data.frequency, data)
+    periods, returns = period_returns(panel, data)
+    index = labels.period_index(periods.ends, data.frequency)
     if isinstance(prices, pd.Series):
         return pd.Series(returns[0], index, name=prices.name)
     return pd.DataFrame(returns.T, index, frame.columns, copy=False)
@@ -95,38 +103,39 @@ def fit(
     *,
     confidence: float = 0.95,
     min_observations: int = 12,
-    errors: Errors = "classical",
+    errors: Errors = "auto",
 ) -> MarketFit:
     """Fit r_stock = alpha + beta · r_index + ε for each column of `stocks`, on its own periods."""
     given = {"confidence": confidence, "min_observations": min_observations, "errors": errors}
-    model = validate(schema.Model, _plain(given), "fit")
+    model = validate(Model, _plain(given), "fit")
     frame, market, frequency = _stocks_and_index(stocks, index)
     y, x = _values(frame), _values(market)[0]
     if not np.nanmax(x, initial=-np.inf) > np.nanmin(x, initial=np.inf):
         raise DataError(f"The index {market.columns[0]} does not vary, so no beta exists.")
-    method = Method(errors=model.errors, confidence=model.confidence, kinds=(model.errors,))
-    fits = regression.measure(y, x[:, None], method)
-    names = frame.columns.tolist()
-    unfitted = np.flatnonzero(np.isnan(fits["sse"]))
-    failures = {
-        names[i]: "It has an infinite return." for i in unfitted[np.isinf(y[unfitted]).any(axis=1)]
-    }
+    method = Method(errors=model.errors, confidence=model.confidence)
+    method = method.only(method.reported)
+    found = regression.measure(y, x[:, None], method)
+    names, least = frame.columns.tolist(), model.min_observations
+    ok, known = ~np.isnan(found.beta) & (found.n >= least), {}
+    for row in np.flatnonzero(~ok):
+        if np.isinf(y[row]).any():
+            known[names[row]] = fact("stated", text="It has an infinite return.")
+        elif found.n[row] < least:
+            known[names[row]] = fact("too_few_returns", count=found.n[row], minimum=least)
+    periods = labels.labels(frame.index, frequency)
     identity = market_model.identity_columns(
-        fits,
         names,
-        str(market.columns[0]),
-        frames.labels(frame.index, frequency),
-        fits["n"],
-        model.min_observations,
-        failures,
-        named=True,
+        np.full(len(y), str(market.columns[0]), object),
+        found.n,
+        (periods[found.first], periods[found.last]),
+        market_model.unfitted(names, ok, known),
+        True,
     )
-    columns = market_model.fit_columns(fits, PER_YEAR.get(frequency or "", np.nan))
-    ok = identity["status"] == "ok"
-    columns = {name: np.where(ok, values, np.nan) for name, values in columns.items()}
-    return MarketFit(
-        pd.DataFrame(identity | columns, index=frame.columns.to_flat_index().rename("stock"))
-    )
+    one = market_model.judge_term(found, 1, 1, method)
+    columns = market_model.fit_columns(found, one, PER_YEAR.get(frequency or "", np.nan), method)
+    columns = {column: np.where(ok, values, np.nan) for column, values in columns.items()}
+    table = tables.frame({**identity, **columns}, frame.columns.to_flat_index().rename("stock"))
+    return MarketFit(table.assign(reason=[why and sentence(why) for why in table["reason"]]))
 
 
 def rolling(
@@ -137,13 +146,13 @@ def rolling(
     A window needs `min_observations` returns, by default 80% of it.
     """
     given = {"window": window, "min_observations": min_observations}
-    settings = validate(schema.Rolling, _plain(given), "rolling")
-    minimum = settings.min_observations or stability.most_of(window)
+    settings = validate(Rolling, _plain(given), "rolling")
+    minimum = settings.min_observations or most_of(window)
     if minimum > window:
         raise ConfigError(f"rolling: min_observations = {minimum} is more than window = {window}.")
     frame, market, frequency = _stocks_and_index(stocks, index)
     y, x = _values(frame), _values(market)
-    places = frames.calendar_positions(frame.index, frequency)
+    places = labels.calendar_positions(frame.index, frequency)
     has_holes = places[-1] >= len(places)
     if has_holes:
         spread = np.full((len(y) + 1, places[-1] + 1), np.nan)
@@ -165,11 +174,11 @@ def ols(
     x: Any,
     intercept: bool = True,
     *,
-    errors: Errors = "classical",
+    errors: Errors = "auto",
     confidence: float = 0.95,
 ) -> OlsFit:
     """Regress `y` on one or more columns `x`, over the rows where all have a value."""
-    model = validate(schema.Model, _plain({"errors": errors, "confidence": confidence}), "ols")
+    model = validate(Model, _plain({"errors": errors, "confidence": confidence}), "ols")
     left, right, _ = _aligned(y, x, ("y", "x"))
     if left.shape[1] != 1:
         raise DataError(f"y must be one series, and has {left.shape[1]} columns.")
@@ -182,11 +191,11 @@ def ols(
     names = list(map(str, right.columns))
     any_table.require_rows(values.shape[1], len(names) + intercept)
     regression.require_independent(values[1:].T, names, intercept)
-    method = Method(intercept, model.errors, model.confidence, (model.errors,))
+    method = Method(intercept, model.errors, model.confidence, in_time_order=False)
     fits = regression.measure(values[:1], values[1:].T, method)
     table = regression.coefficient_table(fits, ["intercept"] * intercept + names)
     figures = (name for name in OlsFit.__dataclass_fields__ if name != "coefficients")
-    return OlsFit(table, **{name: fits[name][0].item() for name in figures})
+    return OlsFit(table, **{name: getattr(fits, name)[0].item() for name in figures})
 
 
 def _plain(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -225,12 +234,12 @@ def _aligned(left: Any, right: Any, names: tuple[str, str]) -> tuple[Any, Any, s
     one, other = _frame(left, names[0]), _frame(right, names[1])
     labelled = [isinstance(data, pd.Series | pd.DataFrame) for data in (left, right)]
     if all(labelled):
-        return frames.align(one, other)
+        return labels.align(one, other)
     if len(one) != len(other):
         raise DataError(f"{names[0]} has {len(one)} rows and {names[1]} has {len(other)}.")
     # A plain array has no labels of its own, so it takes the other input's.
     index = one.index if labelled[0] else other.index
-    return frames.align(one.set_axis(index), other.set_axis(index))
+    return labels.align(one.set_axis(index), other.set_axis(index))
 
 
 def _stocks_and_index(stocks: Any, index: Any) -> tuple[pd.DataFrame, pd.DataFrame, str | None]:

@@ -1,30 +1,54 @@
 """From panels to the sample that the model is fitted to, and its history at other frequencies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import get_args
 
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.config.conflicts import is_excess_index
-from marketmodel.config.fields import Frequency
-from marketmodel.config.schema import Job
+from marketmodel.config.fields import Frequency, day_range
+from marketmodel.config.job import Job
 from marketmodel.errors import DataError
 from marketmodel.prepare import periods as calendar
 from marketmodel.prepare import quality, rates, tracks, views
 from marketmodel.prepare.views import Series, View
+from marketmodel.records.facts import fact
 from marketmodel.records.market import Market
 from marketmodel.records.prices import Origin
-from marketmodel.records.returns import Gap, History, Periods, Sample
+from marketmodel.records.returns import Gap, History, OddPrice, Periods, Returns, Sample, Severity
 
 _FLAT = 1e-5  # No market's returns stay within a thousandth of a percent of each other.
 _PRICE_INDICES = {"^GSPC", "^SPX", "^IXIC", "^NDX", "^DJI", "^RUT", "^MXX", "^FTSE", "^N225"}
 _TOTAL_RETURN_INDICES = {"^SP500TR", "^RUTTR", "^GDAXI", "MKT-RF"}
 
 
-def prepare(market: Market, job: Job, today: date) -> Sample:
-    return _Preparation(market, job, np.datetime64(today)).sample()
+def prepare(market: Market, job: Job, today: date, *, keep_odd_prices: bool = False) -> Returns:
+    roles, parts = market.roles, []
+    for index in roles.indexes:
+        own = replace(
+            roles, index=index, stocks=tuple(s for s in roles.stocks if roles.index_of(s) == index)
+        )
+        own = replace(
+            own, exchange_rates={s: p for s, p in roles.exchange_rates.items() if s in own.stocks}
+        )
+        part = _Preparation(replace(market, roles=own), job, np.datetime64(today)).sample(
+            keep_odd_prices
+        )
+        parts.append(
+            replace(
+                part,
+                samples=(
+                    replace(part.samples[0], rows=np.array([roles.row_of[s] for s in own.stocks])),
+                ),
+            )
+        )
+    return replace(
+        parts[0],
+        roles=roles,
+        samples=tuple(p.samples[0] for p in parts),
+        failures={k: v for p in parts for k, v in p.failures.items()},
+    )
 
 
 @dataclass(frozen=True)
@@ -62,7 +86,7 @@ class _Preparation:
                 role = "index" if name == self.roles.index else "factor"
                 raise DataError(f"The {role} cannot be used. {failures[name]}")
 
-    def sample(self) -> Sample:
+    def sample(self, keep: bool) -> Returns:
         data, roles = self.job.data, self.roles
         start, end = calendar.bounds(data)
         periods, unfinished = views.finished_periods(self.days, data.frequency, self.today, end)
@@ -76,7 +100,7 @@ class _Preparation:
 
         failures = self.series.failures | main.view.too_coarse
         for fault in main.view.faults:
-            if fault.last >= window.start and fault.first < window.stop:
+            if not keep and fault.last >= window.start and fault.first < window.stop:
                 failures.setdefault(fault.series, fault.message)
         self._require_essentials(failures)
         for stock, pair in roles.exchange_rates.items():
@@ -109,18 +133,72 @@ class _Preparation:
         origins = {
             n: o for p in self.market.panels for n, o in zip(p.names, p.origins, strict=True)
         }
-        return Sample(
-            roles=roles,
-            periods=periods,
-            kind=self.job.model.returns,
-            index=as_fitted(index, rate),
-            stocks=fitted,
-            risk_free=None if rate is None else as_fitted(rate, None),
-            factors=as_fitted(main.view.returns[factor_rows, window].T, None),
-            gaps=gaps,
-            failures=failures,
-            origins=origins,
-            values_read={
+        everything, index = fitted.copy(), as_fitted(index, rate)
+        out = self._excluded(periods)
+        fitted[:, out], gaps[:, out] = np.nan, Gap.EXCLUDED
+        lacking = np.isin(gaps, (Gap.NO_PRICE, Gap.INCOMPLETE))
+        gaps[lacking & ~np.logical_or.accumulate(~lacking, axis=1)] = Gap.NOT_STARTED
+        gaps[~np.logical_or.accumulate(~lacking[:, ::-1], axis=1)[:, ::-1]] = Gap.ENDED
+        gaps[lacking.all(axis=1)] = Gap.NO_PRICE
+        counts, least = np.count_nonzero(~np.isnan(fitted), axis=1), self.job.model.min_observations
+        facts = {name: fact("stated", name, text=text) for name, text in failures.items()}
+        for row in np.flatnonzero(counts < least):
+            name, fitted[row] = roles.stocks[row], np.nan
+            failed.append(int(row))
+            facts.setdefault(name, fact("too_few_returns", name, count=counts[row], minimum=least))
+        odd = [
+            OddPrice(
+                fact("odd_step", s.series, date=s.date, before=s.before, after=s.after),
+                s.period - window.start,
+                s.period - window.start,
+                Severity.COULD_BE_REAL,
+            )
+            for s in main.view.steps
+            if window.start <= s.period < window.stop
+        ] + [
+            OddPrice(
+                fact("stated", f.series, text=f.message),
+                f.first - window.start,
+                f.last - window.start,
+                Severity.CANNOT_BE_REAL,
+            )
+            for f in main.view.faults
+            if keep and f.last >= window.start and f.first < window.stop
+        ]
+        histories = self._histories(main, periods, failed)
+        weeks = {
+            day: histories["weekly"]
+            for day in ("monday", "tuesday", "wednesday", "thursday", "friday")
+            if "daily" in histories and "weekly" in histories
+        }
+        sample = Sample(
+            roles.index,
+            roles.stocks,
+            np.arange(len(fitted)),
+            periods,
+            self.job.model.returns,
+            np.where(out, np.nan, index),
+            fitted,
+            None if rate is None else as_fitted(rate, None),
+            as_fitted(main.view.returns[factor_rows, window].T, None),
+            gaps,
+            counts,
+            self._includes_dividends(origins[roles.index]),
+            tuple(odd),
+            histories,
+            weeks,
+            (everything, index) if data.exclude else None,
+        )
+        stale = dict(run for t in self.series.tracks for run in quality.unchanged_runs(t, periods))
+        notes = self._notes(periods, unfinished if window.stop == len(main.index) else None)
+        return Returns(
+            roles,
+            (sample,),
+            facts,
+            tuple(fact("unchanged_prices", name, **run._asdict()) for name, run in stale.items()),
+            tuple(fact("stated", text=note) for note in notes),
+            origins,
+            {
                 name: count
                 for panel in self.market.panels
                 for name, count in zip(
@@ -129,18 +207,15 @@ class _Preparation:
                     strict=True,
                 )
             },
-            index_includes_dividends=self._includes_dividends(origins[roles.index]),
-            steps=tuple(
-                step._replace(period=step.period - window.start)
-                for step in main.view.steps
-                if window.start <= step.period < window.stop
-            ),
-            unchanged=dict(
-                run for t in self.series.tracks for run in quality.unchanged_runs(t, periods)
-            ),
-            notes=self._notes(periods, unfinished if window.stop == len(main.index) else None),
-            histories=self._histories(main, periods, failed),
         )
+
+    def _excluded(self, periods: Periods) -> Array:
+        out = np.zeros(len(periods), bool)
+        for first, last in self.job.data.exclude:
+            out |= (periods.ends >= np.datetime64(day_range(first)[0])) & (
+                periods.starts <= np.datetime64(day_range(last)[1])
+            )
+        return out
 
     def _has_rate(self, frequency: Frequency) -> bool:
         spec = self.job.model.risk_free
@@ -163,7 +238,7 @@ class _Preparation:
         spec, rate = self.job.model.risk_free, None
         if spec and self._has_rate(periods.frequency):
             rate = rates.log_rates(spec, self.rate_track, is_log(self.roles.risk_free), periods)
-            if is_excess_index(self.job):
+            if self.job.model.is_excess(self.roles.index):
                 with np.errstate(all="ignore"):  # A rate in the wrong unit is reported later.
                     simple = np.log1p(np.expm1(index) + np.expm1(rate))
                     index = index + rate if is_log(self.roles.index) else simple
@@ -251,7 +326,7 @@ class _Preparation:
         histories = {window.frequency: self._history(main, window, failed)}
         for frequency in get_args(Frequency):
             possible = self.reference.can_make(frequency) and (
-                self._has_rate(frequency) or not is_excess_index(self.job)
+                self._has_rate(frequency) or not self.job.model.is_excess(self.roles.index)
             )
             if possible and frequency not in histories:
                 periods, _ = views.finished_periods(self.days, frequency, self.today, None)
@@ -268,6 +343,7 @@ class _Preparation:
             periods = periods[: periods.ends.searchsorted(window.ends[-1], "right")]
         stocks = returns.stocks[:, : len(periods)]
         stocks[failed] = np.nan
-        suspect = {f.series: f.message for f in returns.view.faults[::-1] if f.first < len(periods)}
         start = int(periods.starts.searchsorted(window.starts[0]))
-        return History(periods, returns.index[: len(periods)], stocks, start, suspect)
+        return History(
+            periods, returns.index[: len(periods)], stocks, start, self._excluded(periods)
+        )

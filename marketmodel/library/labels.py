@@ -1,4 +1,4 @@
-"""The same preparation for callers who already hold their data in pandas."""
+"""Callers' labels: their dates, their frequency, and how two sets of them match."""
 
 from typing import Any
 
@@ -6,39 +6,14 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.arrays import Array
-from marketmodel.config.fields import Frequency
-from marketmodel.config.schema import Corrections
 from marketmodel.errors import DataError
 from marketmodel.prepare import periods as calendar
-from marketmodel.prepare import tracks, views
-from marketmodel.records.prices import Panel
 from marketmodel.records.returns import PER_YEAR
-from marketmodel.text import listing
 
 _PANDAS_CODES = {"monthly": "M", "weekly": "W-FRI"}
 
 
-def period_returns(
-    panel: Panel, frequency: Frequency, corrections: Corrections
-) -> tuple[pd.Index, Array]:
-    """Log returns on the calendar that the panel's series share. Any fault is an error."""
-    series = views.Series([panel], panel.names, corrections, None)
-    days = np.unique(np.concatenate([views.trading_days(track) for track in series.tracks]))
-    if len(days) < 2:
-        raise DataError("Returns need prices on at least two dates.")
-    periods, _ = views.finished_periods(
-        days, frequency, np.datetime64(calendar.current_day()), None
-    )
-    union = tracks.Track(("",), (), "daily", days, days, np.ones((1, len(days))), True)
-    view = series.view(periods, union)
-    failures = {fault.series: fault.message for fault in view.faults[::-1]}
-    if messages := list((failures | view.too_coarse | series.failures).values()):
-        raise DataError(listing(messages, 5, "\nand"))
-    # The first period is the calendar's lead-in, and the second only supplies a base price.
-    return _period_index(periods.ends[2:], frequency), view.returns[:, 2:]
-
-
-def _period_index(days: Array, frequency: str) -> pd.Index:
+def period_index(days: Array, frequency: str) -> pd.Index:
     index = pd.DatetimeIndex(days, name="period")
     return index.to_period(_PANDAS_CODES[frequency]) if frequency in _PANDAS_CODES else index
 
@@ -60,7 +35,7 @@ def frequency_of(index: pd.Index) -> str | None:
     days = local_days(index)
     if days is None or len(days) < 2 or len(distinct := np.unique(days)) < len(days):
         return None
-    spacing = tracks.spacing_of(distinct)
+    spacing = calendar.spacing_of(distinct)
     fortnightly = spacing == "weekly" and np.diff(distinct).min() > np.timedelta64(9, "D")
     return spacing if spacing in PER_YEAR and not fortnightly else None
 
@@ -90,7 +65,7 @@ def align(left: Any, right: Any) -> tuple[Any, Any, str | None]:
 
 
 def _by_period(data: Any, frequency: str) -> Any:
-    index = _period_index(np.asarray(local_days(data.index)), frequency)
+    index = period_index(np.asarray(local_days(data.index)), frequency)
     if index.has_duplicates:
         raise DataError(f"There are two returns for {index[index.duplicated()][0]}.")
     return data.set_axis(index)

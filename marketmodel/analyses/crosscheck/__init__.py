@@ -1,0 +1,1 @@
+"""Fit everything again with statsmodels, and compare what will be published."""

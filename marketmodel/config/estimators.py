@@ -1,0 +1,66 @@
+"""The one list of estimators, and [estimators].
+
+Each has a function of its name in analyses/estimators.py, and a column `beta_<name>`.
+"""
+
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator, Field
+
+from marketmodel.config.fields import Choice, Settings
+from marketmodel.text import listing, quoted
+
+
+class Estimator(NamedTuple):
+    label: str
+    suits: str
+    scored: bool = True
+    """It has a place on the scoreboard."""
+    daily: bool = False
+    """It needs daily prices."""
+
+
+ESTIMATORS = {
+    "ols": Estimator(
+        "OLS", "The headline: it describes the window as it was, and the tests belong to it."
+    ),
+    "blume": Estimator(
+        "Blume", "A third of the way towards 1. The custom for long-run valuations."
+    ),
+    "vasicek": Estimator(
+        "Vasicek", "Shrinks an imprecise beta more. Suits short or noisy samples."
+    ),
+    "dimson": Estimator(
+        "Dimson (sum)", "Adds the late response to the index. Suits thinly traded stocks."
+    ),
+    "scholes_williams": Estimator(
+        "Scholes-Williams",
+        "Allows for leads and lags. Suits markets that close at different times.",
+    ),
+    "welch": Estimator(
+        "Welch",
+        "Recent daily returns, with outliers held in. Built to forecast next year.",
+        daily=True,
+    ),
+    "up": Estimator("Up", "Only the periods when the index rose.", scored=False),
+    "down": Estimator(
+        "Down", "Only the periods when the index fell: exposure when it hurts.", scored=False
+    ),
+}
+_OTHER_NAMES = {"sum": "dimson", "sum_beta": "dimson"}
+
+
+def _known(name: str) -> str:
+    name = name.replace(" ", "_").replace("-", "_")
+    if (name := _OTHER_NAMES.get(name, name)) not in ESTIMATORS:
+        raise ValueError(f"should be {listing(list(map(quoted, ESTIMATORS)), 20, 'or')}")
+    return name
+
+
+EstimatorName = Annotated[Choice[str], AfterValidator(_known)]
+
+
+class Estimators(Settings):
+    prior_mean: float | None = None
+    prior_variance: Annotated[float, Field(gt=0)] | None = None
+    dimson_lags: Annotated[int, Field(ge=1, le=20)] = 1

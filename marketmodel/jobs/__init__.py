@@ -1,0 +1,1 @@
+"""Where the stages meet, for each command: config → prices → returns → estimates → files."""

@@ -1,0 +1,75 @@
+"""The first step of a job on prices: read and download what its config names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from marketmodel.config.fields import day_range
+from marketmodel.config.job import Job
+from marketmodel.errors import ConfigError
+from marketmodel.prepare import periods
+from marketmodel.records.market import Market
+from marketmodel.records.prices import Panel
+from marketmodel.report import provenance, publish
+from marketmodel.sources import downloads, files
+from marketmodel.sources.fetching import Fetcher
+from marketmodel.sources.gather import gather, respell
+from marketmodel.worker import Progress, no_progress
+
+
+@dataclass(frozen=True)
+class Inputs:
+    job: Job
+    """With the names as the data spell them, and everything that depends on today fixed."""
+    market: Market
+    today: date
+    hashes: dict[str, str]
+    """Of the inputs that the config has no entry for."""
+    saved: dict[str, bytes]
+    """Inputs to keep beside the report."""
+
+
+def read_inputs(
+    job: Job,
+    home: Path,
+    offline: bool = False,
+    refresh: bool = False,
+    progress: Progress = no_progress,
+    *,
+    given: Sequence[Panel] = (),
+    span: downloads.Span | None = None,
+) -> Inputs:
+    """`home` is the folder that the job's paths start from.
+
+    `given` holds prices that the caller already has, and `span` the days to download, if they are
+    not those of the job's window.
+    """
+    if offline and refresh:
+        raise ConfigError("--offline and --refresh contradict each other; use one.")
+    data, hashes, saved = job.data, {}, {}
+    today = day_range(data.as_of)[0] if data.as_of else periods.current_day()
+    tables, read = files.read_files(data.files, home, progress)
+    tables += given
+    fixed: dict[str, Any] = {"source": data.origin, "files": tuple(read)}
+    fetcher = None
+    if data.origin == "sample":
+        sample, hashes["matplotlib sample_data/Stocks.csv"] = files.read_sample()
+        tables += sample
+    elif data.origin == "yahoo":
+        if today > periods.current_day() and not data.downloads:
+            raise ConfigError(f'data.as_of = "{data.as_of}" is in the future. Remove it.')
+        if span is None:
+            fixed["start"], *days = periods.download_window(job, today)
+            span = downloads.Span(*days)
+        pinned = downloads.read_saved(home / data.downloads) if data.downloads else None
+        fetcher = Fetcher(span, today, progress, offline, refresh, pinned)
+    market = gather(job, tables, fetcher)
+    if fetcher:
+        saved[provenance.DOWNLOADS] = fetcher.saved_inputs()
+        hashes[provenance.DOWNLOADS] = publish.digest(saved[provenance.DOWNLOADS])
+        fixed["downloads"] = provenance.DOWNLOADS
+    if fetcher or any(panel.dates[-1].item() > today - timedelta(31) for panel in tables):
+        fixed["as_of"] = today.isoformat()  # Today decides which period is unfinished.
+    return Inputs(respell(job.changed("data", **fixed), market), market, today, hashes, saved)

@@ -1,0 +1,35 @@
+"""`marketmodel regress`: a regression on any table, with the same cross-check and report."""
+
+from functools import partial
+from pathlib import Path
+
+from marketmodel import worker
+from marketmodel.analyses import any_table
+from marketmodel.config.load import load
+from marketmodel.config.regression import RegressionJob
+from marketmodel.jobs.outcome import DISAGREEMENT, Location, Outcome, folder_for, save
+from marketmodel.report import regression_files
+from marketmodel.sources.reader.table import read_table
+from marketmodel.worker import Progress, no_progress
+
+
+def regress(
+    config: Location, out: Location | None = None, *, progress: Progress = no_progress
+) -> Outcome:
+    path = Path(config)
+    job, folder = load(RegressionJob, path, "regress"), folder_for(out, path.stem)
+    spec = job.regression
+    assert spec.file  # The config's checks require it.
+    source = path.parent / Path(spec.file.path).expanduser()
+    with worker.stopped_on_interrupt():
+        worker.start()
+        table, digest = read_table(source, spec.file, [spec.y, *spec.x], spec.entity)
+        result = any_table.regress(table, job, progress)
+        files = regression_files.files(result)
+
+    read = spec.file.model_copy(update={"path": str(source.absolute()), "sha256": digest})
+    pinned = job.model_copy(update={"regression": spec.model_copy(update={"file": read})})
+    names, notes = save(folder, files, pinned, "regress")
+    exit_code = DISAGREEMENT if result.check.verdict[0] == "fail" else 0
+    printout = partial(regression_files.printout, result)
+    return Outcome(result.coefficients, folder, names, exit_code, tuple(notes), result, printout)
