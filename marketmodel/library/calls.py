@@ -9,7 +9,6 @@ import pandas as pd
 
 from marketmodel.analyses import any_table, market_model, regression
 from marketmodel.analyses.rolling import most_of
-from marketmodel.arrays import Array
 from marketmodel.config.data import Data
 from marketmodel.config.fields import Errors, Frequency
 from marketmodel.config.job import Rolling
@@ -17,6 +16,9 @@ from marketmodel.config.load import validate
 from marketmodel.config.model import Model
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.library import labels
+from marketmodel.library.frames import values as _values
+from marketmodel.library.matching import matched, same_rows
+from marketmodel.library.shapes import find_rows, wide
 from marketmodel.prepare.without_index import period_returns
 from marketmodel.records.facts import fact
 from marketmodel.records.prices import Clash, Origin, Panel
@@ -78,7 +80,7 @@ def log_returns(
     entry = {"path": "prices", "adjusted": adjusted, "dated": dated}
     options = {key: value for key, value in given.items() if value is not None}
     data = validate(Data, {**options, "files": [entry]}, "log_returns")
-    frame = _frame(prices, "prices")
+    frame = wide(find_rows(prices, "prices"), "prices")
     days = labels.local_days(frame.index)
     if days is None or np.isnat(days).any():
         raise DataError("prices must be indexed by date; parse_dates=True does so in read_csv.")
@@ -179,7 +181,9 @@ def ols(
 ) -> OlsFit:
     """Regress `y` on one or more columns `x`, over the rows where all have a value."""
     model = validate(Model, _plain({"errors": errors, "confidence": confidence}), "ols")
-    left, right, _ = _aligned(y, x, ("y", "x"))
+    left, right, _ = labels.align(
+        *(r.frame for r in same_rows(find_rows(y, "y", False), find_rows(x, "x", False)))
+    )
     if left.shape[1] != 1:
         raise DataError(f"y must be one series, and has {left.shape[1]} columns.")
     values = np.vstack([_values(left), _values(right)])
@@ -202,50 +206,8 @@ def _plain(arguments: dict[str, Any]) -> dict[str, Any]:
     return {k: v.item() if isinstance(v, np.generic) else v for k, v in arguments.items()}
 
 
-def _frame(data: Any, name: str) -> pd.DataFrame:
-    if isinstance(data, pd.Series):
-        return data.to_frame(name if data.name is None else data.name)
-    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-    if not isinstance(data, pd.DataFrame | Mapping):
-        count = frame.shape[1]
-        frame.columns = [name] if count == 1 else [f"{name}{i + 1}" for i in range(count)]
-    if frame.empty:
-        raise DataError(f"{name} is empty.")
-    if frame.columns.has_duplicates:
-        raise DataError(f"{name} has two columns {frame.columns[frame.columns.duplicated()][0]}.")
-    return frame
-
-
-def _values(frame: pd.DataFrame) -> Array:
-    """(columns, rows) floats, without a copy where pandas already holds them so."""
-    values = frame.to_numpy()
-    if values.dtype.kind not in "fiub":
-        for name, column in frame.items():
-            if (
-                column.dtype.kind in "mM"
-                or pd.to_numeric(column, errors="coerce").count() < column.count()
-            ):
-                raise DataError(f"The column {name} holds something other than numbers.")
-        values = frame.apply(pd.to_numeric).to_numpy(float, na_value=np.nan)
-    return np.asarray(values, float).T
-
-
-def _aligned(left: Any, right: Any, names: tuple[str, str]) -> tuple[Any, Any, str | None]:
-    one, other = _frame(left, names[0]), _frame(right, names[1])
-    labelled = [isinstance(data, pd.Series | pd.DataFrame) for data in (left, right)]
-    if all(labelled):
-        return labels.align(one, other)
-    if len(one) != len(other):
-        raise DataError(f"{names[0]} has {len(one)} rows and {names[1]} has {len(other)}.")
-    # A plain array has no labels of its own, so it takes the other input's.
-    index = one.index if labelled[0] else other.index
-    return labels.align(one.set_axis(index), other.set_axis(index))
-
-
 def _stocks_and_index(stocks: Any, index: Any) -> tuple[pd.DataFrame, pd.DataFrame, str | None]:
-    frame, market, frequency = _aligned(stocks, index, ("stock", "index"))
-    if market.shape[1] != 1:
-        raise DataError(f"index must be one series, and has {market.shape[1]} columns.")
-    if np.isinf(_values(market)).any():
-        raise DataError(f"The index {market.columns[0]} has an infinite return.")
-    return frame, market, frequency
+    found = matched(stocks, index)
+    if np.isinf(_values(found.index)).any():
+        raise DataError(f"The index {found.index.columns[0]} has an infinite return.")
+    return found.stocks, found.index, found.frequency

@@ -10,6 +10,7 @@ from marketmodel.errors import DataError
 from marketmodel.prepare import periods as calendar
 from marketmodel.records.returns import PER_YEAR
 
+_ISO = r"\d{4}-\d\d(?:-\d\d|$)"
 _PANDAS_CODES = {"monthly": "M", "weekly": "W-FRI"}
 
 
@@ -24,7 +25,7 @@ def local_days(index: pd.Index) -> Array | None:
         index = index.asfreq("D", "end").to_timestamp()
     elif index.inferred_type in ("date", "datetime"):
         index = pd.DatetimeIndex([pd.Timestamp(day).tz_localize(None) for day in index])
-    elif index.inferred_type == "string" and index.str.match(r"\d{4}-\d\d(-\d\d|$)").all():
+    elif index.inferred_type == "string" and index.str.match(_ISO, na=False).all():
         index = pd.to_datetime(index.str[:10], format="ISO8601")
     if not isinstance(index, pd.DatetimeIndex):
         return None
@@ -62,6 +63,12 @@ def align(left: Any, right: Any) -> tuple[Any, Any, str | None]:
     if frequency and not left.index.is_monotonic_increasing:
         left, right = left.sort_index(), right.sort_index()
     return left, right, frequency
+
+
+def onto(index: pd.Index, data: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `data` for each label of `index`, matched as `align` does."""
+    places, data, _ = align(pd.Series(np.arange(len(index)), index), data)
+    return data.iloc[np.argsort(places.to_numpy())[: len(index)]].set_axis(index)
 
 
 def _by_period(data: Any, frequency: str) -> Any:

@@ -152,7 +152,7 @@ def _solve_block(
     gram = _gram(present, vectors)
     inverse, weak = _invert(gram)
     inverse[n < k] = np.nan
-    coordinates = np.matvec(inverse, residuals @ vectors.T)
+    coordinates = _times(inverse, residuals @ vectors.T)
     fitted = coordinates @ vectors
     fitted *= present
     residuals -= fitted
@@ -161,7 +161,7 @@ def _solve_block(
     slopes = coordinates[:, int(out.intercept) :]
     if out.intercept:
         gram = gram[:, 1:, 1:] - gram[:, 1:, :1] * gram[:, :1, 1:] / gram[:, :1, :1]
-    ssr = np.vecdot(slopes, np.matvec(gram, slopes))
+    ssr = np.vecdot(slopes, _times(gram, slopes))
     mass = n if scale is None else present @ scale**2
     perfect = sse <= _PERFECT * ssr + mass * (EPSILON * origin) ** 2
     sse[perfect] = 0.0
@@ -179,6 +179,11 @@ def _solve_block(
         trace.leverage[rows] = np.einsum("mkn,kn->mn", inverse @ vectors, vectors) * present
         np.multiply(to_coefficients @ vectors, present[:, None], out=trace.loadings[rows])
     return np.broadcast_to(weak & (n >= k), len(y))
+
+
+def _times(matrices: Array, vectors: Array) -> Array:
+    """Each (k, k) matrix, or one for all, times its own vector."""
+    return np.asarray(np.einsum("...ij,...j->...i", matrices, vectors))
 
 
 def _gram(present: Array, vectors: Array) -> Array:
