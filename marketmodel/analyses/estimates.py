@@ -15,11 +15,11 @@ from marketmodel.records.facts import fact
 from marketmodel.records.regression import Regression
 from marketmodel.records.results import Findings, Results
 from marketmodel.records.returns import Sample
-from marketmodel.stats import inference
+from marketmodel.stats import forecast, inference
 
 
 class Estimate(NamedTuple):
-    """Errors and headline intervals are there for detailed stocks, and for the valuation's beta."""
+    """Detailed stocks have errors and intervals. All do for the forecast and a valuation's beta."""
 
     beta: Array
     se: Array
@@ -38,11 +38,14 @@ def analyse(results: Results) -> Findings:
     fit: Regression = results.facts("market_model").fit
     prior = estimators.choose_prior(fit.beta, results.job.estimators)
     by_name = results.returns.each(lambda s: _of_sample(s, take(fit, s.rows), prior, results))
-    columns = {
-        Column(f"beta_{name}", Unit.NUMBER, f"{ESTIMATORS[name].label} beta"): found.beta
-        for name, found in by_name.items()
-        if name != "ols"
-    }
+    columns = {}
+    for name, found in by_name.items():
+        label = f"{ESTIMATORS[name].label} beta"
+        if name != "ols":
+            columns[Column(f"beta_{name}", Unit.NUMBER, label)] = found.beta
+        if ESTIMATORS[name].ranged:
+            columns[Column(f"beta_{name}_low", Unit.NUMBER, f"{label}, lower bound")] = found.low
+            columns[Column(f"beta_{name}_high", Unit.NUMBER, f"{label}, upper bound")] = found.high
     return Findings(Estimates(by_name, prior), columns)
 
 
@@ -61,15 +64,22 @@ def _of_sample(
         why = fact("no_daily_prices")
         if daily or not estimator.daily:
             formula, why = getattr(estimators, name), fact(f"no_{name}", unit=sample.periods.unit)
-            beta = np.where(fitted, formula(given).beta, np.nan)
+            quick: Slope = formula(given)
+            beta = np.where(fitted, quick.beta, np.nan)
             rows = np.flatnonzero(fitted) if name == job.valuation.beta else shown
-            if len(rows):  # Robust errors cost several times what the slope does.
+            if estimator.ranged:
+                se = np.where(np.isnan(beta), np.nan, quick.se)
+            elif len(rows):  # Robust errors cost several times what the slope does.
                 slope: Slope = formula(given.of(rows, method.only(*method.headline)))
                 se[rows], df[rows] = slope.se, slope.df
         reasons = np.where(np.isnan(beta) & fitted, np.array(why), np.array(None))
         if estimator.daily and days and days.withheld:
             for row in np.flatnonzero(np.isnan(beta) & fitted):
                 reasons[row] = days.withheld.get(sample.names[row], why)
-        margin = inference.critical_t(df, method.confidence) * se
+        margin = (
+            forecast.margin(se, method.confidence)
+            if estimator.ranged
+            else inference.critical_t(df, method.confidence) * se
+        )
         found[name] = Estimate(beta, se, beta - margin, beta + margin, reasons)
     return found

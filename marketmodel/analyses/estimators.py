@@ -10,11 +10,11 @@ from marketmodel.arrays import Array, divide, in_blocks, shifted, take
 from marketmodel.config.estimators import Estimators
 from marketmodel.records.regression import Method, Regression
 from marketmodel.stats import covariance
+from marketmodel.stats import forecast as next_year
 from marketmodel.stats import ols as solver
 
 CROSS_SECTION = 10  # Stocks needed for Vasicek's prior to come from the data.
 FEWEST_DF = 3
-FEWEST_DAYS = 60
 NO_INTERVALS = Method().only()
 _WEAKEST_DIVISOR = 0.1
 
@@ -129,16 +129,24 @@ def welch(given: Evidence) -> Slope:
     weights = np.exp(-2 * np.arange(len(x))[::-1] / 252)
 
     def fit_block(block: Array) -> Slope:
-        clipped = np.clip(np.expm1(block), np.minimum(-2 * x, 4 * x), np.maximum(-2 * x, 4 * x))
+        clipped = next_year.clip_to_band(np.expm1(block), x)
         if given.method is NO_INTERVALS:
             fit = solver.fit(clipped, x, weights=weights)
             se = np.full(len(block), np.nan)
         else:  # These weights express age, not precision, so only a robust error is valid.
             fit, trace = solver.traced(clipped, x, weights=weights)
             se = covariance.hc3(covariance.influence(trace)[:, 1])
-        return Slope(slope(fit, FEWEST_DAYS - 2), se, fit.df)
+        return Slope(slope(fit, next_year.FEWEST_DAYS - 2), se, fit.df)
 
     return in_blocks(fit_block, given.daily[0])
+
+
+def forecast(given: Evidence) -> Slope:
+    """Its error is the deviation of next year's realised beta, which has no degrees of freedom."""
+    assert given.daily
+    y, x = (returns[..., -next_year.DAYS_USED :] for returns in given.daily)
+    found = in_blocks(lambda block: next_year.forecast(np.expm1(block), np.expm1(x)), y)
+    return Slope(found.beta, found.deviation, np.full(len(y), np.nan))
 
 
 def up(given: Evidence) -> Slope:

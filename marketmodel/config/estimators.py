@@ -18,6 +18,8 @@ class Estimator(NamedTuple):
     """It has a place on the scoreboard."""
     daily: bool = False
     """It needs daily prices."""
+    ranged: bool = False
+    """Its interval is for next year's realised beta, and fills `_low` and `_high` columns."""
 
 
 ESTIMATORS = {
@@ -39,8 +41,14 @@ ESTIMATORS = {
     ),
     "welch": Estimator(
         "Welch",
-        "Recent daily returns, with outliers held in. Built to forecast next year.",
+        "Recent daily returns, with outliers held in. A published forecast of next year's beta.",
         daily=True,
+    ),
+    "forecast": Estimator(
+        "Forecast",
+        "Our best forecast. Its range is for the beta that next year's daily returns will show.",
+        daily=True,
+        ranged=True,
     ),
     "up": Estimator("Up", "Only the periods when the index rose.", scored=False),
     "down": Estimator(

@@ -1,7 +1,7 @@
 """Next year's beta from past daily returns, and how far from it the outcome may fall.
 
     forecast  = b + 0.16 (1 - ρ²)(0.45 v - b)
-    deviation = (0.068 + 0.091 v √(1 - ρ²)) √(1 + 30/n)
+    deviation = (0.08 + 0.108 v √(1 - ρ²)) √(1 + 30/n)
 
 b is a weighted slope of clipped returns, v the stock's volatility over the index's, and ρ = b/v.
 The constants are fixed; benchmarks/forecasts.py measures them.
@@ -23,7 +23,7 @@ _MEMORY_DAYS, _FADING = 90, 1.5
 _VARIANCE_HALF_LIFE, _VARIANCE_FLOOR = 3, 0.3
 _BAND, _OFF_CENTRE, _RECENTRINGS = 3.0, 1.0, 3
 _PULL, _USUAL_CORRELATION = 0.16, 0.45
-_DRIFT, _DRIFT_PER_NOISE, _SHORT_HISTORY, _TAIL_DF = 0.068, 0.091, 30, 7.0
+_DRIFT, _DRIFT_PER_NOISE, _SHORT_HISTORY, _TAIL_DF = 0.08, 0.108, 30, 7.0
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,13 @@ class Forecast:
     """NaN for a stock with too few recent returns."""
 
     beta: Array  # (m,)
-    scale: Array  # (m,) of the Student's t that the misses follow
+    deviation: Array  # (m,) of the realised beta about it
 
-    def margin(self, confidence: float) -> Array:
-        """(m,) how far either side of the forecast the range for the realised beta reaches."""
-        return np.asarray(inference.critical_t(np.array([_TAIL_DF]), confidence) * self.scale)
 
-    @property
-    def deviation(self) -> Array:
-        """(m,) the standard deviation of the miss."""
-        return np.asarray(self.scale * np.sqrt(_TAIL_DF / (_TAIL_DF - 2)))
+def margin(deviation: Array, confidence: float) -> Array:
+    """How far either side of a forecast its range reaches. Misses have the tails of a t(7)."""
+    quantile = inference.critical_t(np.array([_TAIL_DF]), confidence)
+    return np.asarray(quantile * np.sqrt((_TAIL_DF - 2) / _TAIL_DF) * deviation)
 
 
 def clip_to_band(y: Array, x: Array, centre: Array | float = 1.0) -> Array:
@@ -63,10 +60,10 @@ def forecast(y: Array, x: Array) -> Forecast:
     slope[np.count_nonzero(used[:, -DAYS_AHEAD:], axis=1) < FEWEST_DAYS] = np.nan
     # A fund that tracks the index, geared or not, has no noise and is not pulled anywhere.
     noise = np.maximum(1 - divide(slope, volatility) ** 2, 0.0)
-    scale = _DRIFT + _DRIFT_PER_NOISE * volatility * np.sqrt(noise)
+    deviation = _DRIFT + _DRIFT_PER_NOISE * volatility * np.sqrt(noise)
     return Forecast(
         slope + _PULL * noise * (_USUAL_CORRELATION * volatility - slope),
-        scale * np.sqrt(1 + divide(_SHORT_HISTORY, n)),
+        deviation * np.sqrt(1 + divide(_SHORT_HISTORY, n)),
     )
 
 

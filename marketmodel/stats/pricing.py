@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from marketmodel.arrays import Array, blocks, divide, shifted
+from marketmodel.arrays import Array, blocks, divide, in_blocks, shifted
 from marketmodel.stats import covariance, inference, ols
 from marketmodel.stats.rolling import rolling
 
 _REDUNDANT = 1e-10  # The share of an asset's variance that the others and the factors must leave.
 _WELL_CONDITIONED = 1e5  # Up to here, normal equations keep eleven digits.
-_BLOCK_CELLS = 24_000
+_BLOCK_CELLS, _ROLLING_CELLS = 24_000, 400_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,11 @@ def grs(y: Array, factors: Array) -> Grs:
 def prior_betas(y: Array, factors: Array, window: int, minimum: int) -> Array:
     """(K, N, T) each asset's betas over the window that ended the period before."""
     if factors.shape[1] == 1:
-        return shifted(rolling(y, factors[:, 0], window, minimum)["beta"], 1)[None]
+
+        def of_block(block: Array) -> Array:
+            return shifted(rolling(block, factors[:, 0], window, minimum)["beta"], 1)
+
+        return in_blocks(of_block, y, _ROLLING_CELLS)[None]
     betas = np.full((factors.shape[1], *y.shape), np.nan)
     for period in range(minimum, y.shape[1]):
         past = slice(max(period - window, 0), period)
@@ -155,12 +159,11 @@ def line_gap(slopes: Array, premium: Array, noise: float) -> LineGap:
     return LineGap(float(slopes.mean() - gap), float(gap), float(p[0]))
 
 
-def noise_share(fit: ols.Fit) -> float:
-    """How much of the variance of these one-index betas is sampling error, from 0 to 1."""
-    beta, se = fit.coefficients[:, 1], covariance.classical(fit)[:, 1]
+def noise_share(beta: Array, se: Array, n: Array) -> float:
+    """How much of the variance of these (N,) betas is sampling error, from 0 to 1."""
     known = ~np.isnan(se)
     # An asset weighs on the premium in proportion to the periods that it has.
-    beta, se, weights = beta[known], se[known], fit.n[known]
+    beta, se, weights = beta[known], se[known], n[known]
     share = divide(np.average(se**2, weights=weights), np.cov(beta, aweights=weights))
     return float(np.fmin(share, 1.0))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from marketmodel.stats.forecast import forecast
+from marketmodel.stats.forecast import forecast, margin
 
 
 def market(days=1400, seed=0):
@@ -24,8 +24,8 @@ def by_the_manual(y, x):
         own, index, n = own + fading * abs(stock), index + fading * abs(move), n + 1
     b, v = top / bottom, own / index
     noise = 1 - (b / v) ** 2
-    scale = (0.068 + 0.091 * v * noise**0.5) * (1 + 30 / n) ** 0.5
-    return b + 0.16 * noise * (0.45 * v - b), scale * stats.t.ppf(0.975, 7)
+    deviation = (0.08 + 0.108 * v * noise**0.5) * (1 + 30 / n) ** 0.5
+    return b + 0.16 * noise * (0.45 * v - b), deviation * stats.t.ppf(0.975, 7) / stats.t.std(7)
 
 
 def test_it_is_the_manuals_formula():
@@ -34,7 +34,7 @@ def test_it_is_the_manuals_formula():
     y[1, :900] = y[2, ::7] = np.nan
     found = forecast(y, x)
     expected = np.array([by_the_manual(row, x) for row in y]).T
-    np.testing.assert_allclose([found.beta, found.margin(0.95)], expected, rtol=1e-5)
+    np.testing.assert_allclose([found.beta, margin(found.deviation, 0.95)], expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("gearing", [1, 0.2, 3, -1, -3, 5])

@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from marketmodel.stats import ols, pricing
+from marketmodel.stats import covariance, ols, pricing
 
 
 def capm_market(assets=12, periods=120, factors=1, seed=0):
@@ -120,7 +120,7 @@ def test_noisy_betas_alone_do_not_make_the_line_too_flat():
         y, f = capm_market(500, 60, seed=seed)
         fit = ols.fit(y, f)
         slopes = pricing.second_pass(y, fit.coefficients[:, 1:].T)[:, 1]
-        noise = pricing.noise_share(fit)
+        noise = pricing.noise_share(fit.coefficients[:, 1], covariance.classical(fit)[:, 1], fit.n)
         naive.append(pricing.line_gap(slopes, f[:, 0], 0.0).p)
         allowed.append(pricing.line_gap(slopes, f[:, 0], noise).p)
         truly_flat.append(pricing.line_gap(slopes - 0.008, f[:, 0], noise).p)

@@ -1,0 +1,188 @@
+"""Does the CAPM hold?"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from marketmodel.arrays import Array
+from marketmodel.report import formats, tables
+from marketmodel.report.formats import p_value, percent, signed_percent
+from marketmodel.report.printout import Printout, Rows
+from marketmodel.report.sections.section import Section
+from marketmodel.report.wording import answers, pricing
+from marketmodel.report.wording.facts import Fix
+from marketmodel.text import counted, listing
+
+if TYPE_CHECKING:
+    from marketmodel.analyses.pricing import ModelTest, Pricing
+    from marketmodel.report.workbook.market import MarketBook
+
+Sentence = list[str | Fix]
+_SHEETS = {"pricing": "Pricing", "pricing_portfolios": "Beta portfolios"}
+_SHOWN = ("beta_before", "beta", "mean_annual", "alpha_annual", "alpha_p")
+
+
+class View(Section):
+    facts: "Pricing"
+    places = ("lead",)
+    wording = pricing.WORDING
+    model_name = staticmethod(pricing.model_name)
+
+    @property
+    def rolling(self) -> bool:
+        return self.job.pricing is not None and self.job.pricing.betas == "rolling"
+
+    @cached_property
+    def assets(self) -> str:
+        kind = "beta-sorted portfolio" if self.facts.portfolios else "asset"
+        return counted(self.facts.models["index"].assets, kind)
+
+    @property
+    def crosscheck(self) -> str:
+        """The worst verdict; empty if there was nothing to check."""
+        checks = self.report.results.checks
+        own = self.report.results.findings[self.name].checks
+        found = {verdict for name in own for verdict in checks[name].verdict}
+        return next((v for v in ("fail", "ill-conditioned", "pass") if v in found), "")
+
+    def span(self, periods: Array) -> str:
+        labels = self.facts.sample.periods.labels[periods]
+        return (
+            f"{counted(len(labels), self.facts.sample.periods.unit)}, {labels[0]} to {labels[-1]}"
+        )
+
+    def sentences(self, test: "ModelTest") -> list[Sentence]:
+        found: list[Sentence] = []
+        name, sorts = pricing.model_name(test), self.facts.portfolios
+        if test.no_grs:
+            found.append([f"There is no GRS test of {name}: ", *self.report.parts(test.no_grs)])
+        else:
+            found.append([pricing.grs_answer(test, self.assets)])
+        if test.no_premia:
+            found.append([f"There are no premia for {name}: ", *self.report.parts(test.no_premia)])
+        if test.line:
+            found.append([pricing.line_answer(test, self.facts.sample.periods.per_year)])
+        if sorts and test is self.facts.models["index"]:
+            spread = self.report.tables["pricing_portfolios"].iloc[-1]
+            mean, beta, alpha = spread[["mean_annual", "beta", "alpha_annual"]]
+            found.append([pricing.spread_answer(mean, beta, alpha, sorts.spread_alpha["index"])])
+        return found
+
+    @cached_property
+    def answer(self) -> list[str]:
+        tests = self.facts.models.values()
+        said = ["".join(map(str, parts)) for test in tests for parts in self.sentences(test)]
+        return [*said, *self.caveats]
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        sample, found = self.facts.sample, []
+        if held := answers.alpha_also_holds(sample):
+            found.append(f"The alphas also hold {held[0]}, which can make a true model fail.")
+        if self.facts.left_out:
+            found.append(
+                f"The tests cover the stocks that share {sample.index_name} and its closing days, "
+                f"which leaves out {listing(self.facts.left_out)}."
+            )
+        return found
+
+    @cached_property
+    def method(self) -> str:
+        rolling, unit = self.report.results.facts("rolling"), self.facts.sample.periods.unit
+        before = f"the {counted(rolling.window, unit)} before (at least {rolling.minimum})"
+        betas = f"betas from {before}" if self.rolling else "betas from all its periods"
+        if not self.facts.portfolios:
+            return f"In the second pass each asset has {betas}."
+        return (
+            f"Each {unit}, stocks are sorted on their betas over {before}, and weighted equally. "
+            "In the second pass each portfolio has "
+            f"{'the mean of its members’ earlier betas' if self.rolling else betas}."
+        )
+
+    def premia(self, test: "ModelTest") -> list[list[str]]:
+        """The headings, then each term a year."""
+        assert test.second
+        found, year = test.second.premia, self.facts.sample.periods.per_year
+        errors = np.transpose([found.se, found.se_hac, found.se_shanken]) * year
+        implied = np.append(0.0, test.second.factor_means) * year
+        headings = ["Term", "Premium a year", "The model says", "Standard error"]
+        return [
+            [*headings, "Newey-West", "Shanken", "p, against 0"],
+            *(
+                [
+                    term if i else "Intercept",
+                    signed_percent(found.estimate[i] * year, 2),
+                    signed_percent(implied[i], 2),
+                    *(percent(se, 2) for se in errors[i]),
+                    p_value(found.p[i]),
+                ]
+                for i, term in enumerate(test.terms)
+            ),
+        ]
+
+    def portfolios(self) -> list[list[str]]:
+        table = self.report.results.findings[self.name].tables["pricing_portfolios"]
+        shown = (*_SHOWN, "factor_alpha_annual", "factor_alpha_p")
+        by_name = {column.name: column for column in table}
+        groups = len(table[by_name["portfolio"]]) - 1
+        names = ["1 (low)", *map(str, range(2, groups)), f"{groups} (high)", "High less low"]
+        columns = [
+            [column.label, *map(formats.BY_UNIT[column.unit], table[column].tolist())]
+            for name in shown
+            if (column := by_name.get(name))
+        ]
+        return list(map(list, zip(["Portfolio", *names], *columns, strict=True)))
+
+    def charts(self) -> dict[str, str]:
+        test, year = self.facts.models["index"], self.facts.sample.periods.per_year
+        if not (test.line and test.second):
+            return {}
+        from marketmodel.report.charts.pricing import market_line
+
+        fitted, premium = test.second.premia.estimate * year, test.second.factor_means[0] * year
+        title = "Beta known beforehand, on average" if self.rolling else "Beta"
+        svg = market_line(test.line.beta, test.line.mean * year, fitted, premium, title)
+        return {"pricing_line": svg}
+
+    def closing(self) -> Printout:
+        sorts = [Rows(self.portfolios())] if self.facts.portfolios else []
+        return [*sorts, *(f"{sentence}\n" for sentence in self.answer)]
+
+    def document(self) -> dict[str, Any]:
+        rows, models = tables.records(self.report.tables["pricing"]), {}
+        for name, test in self.facts.models.items():
+            grs, *premia = (row for row in rows if row["model"] == name)
+            reasons = {"grs": test.no_grs, "premia": test.no_premia}
+            models[name] = {
+                "assets": test.assets,
+                "grs": {"statistic": grs["estimate"], "p": grs["p"], "n": test.grs.shared.sum()},
+                "premia": premia,
+                "n": test.second and test.second.premia.periods,
+                "lags": test.second and test.second.premia.lags,
+                "factor_means": test.second and test.second.factor_means,
+                "line": test.line and test.line.gap,
+                "empty": {key: self.report.sentence(why) for key, why in reasons.items() if why},
+            }
+        found = {
+            "answer": self.answer,
+            "method": self.method,
+            "models": models,
+            "portfolios": self.report.tables.get("pricing_portfolios"),
+            "left_out": self.facts.left_out,
+            "crosscheck": self.crosscheck,
+        }
+        return {"pricing": found}
+
+    def about(self) -> list[tuple[str, str]]:
+        unit = self.facts.sample.periods.unit
+        units = f"Premia on Pricing are per {unit}, and each p uses the widest of the three errors."
+        return [
+            *(("Does the CAPM hold?", sentence) for sentence in self.answer),
+            ("Pricing tests", f"{self.method} {units}"),
+        ]
+
+    def sheets(self, book: "MarketBook") -> None:
+        for name, table in self.report.results.findings[self.name].tables.items():
+            if name in _SHEETS:
+                book.table(book.sheet(_SHEETS[name]), table)
