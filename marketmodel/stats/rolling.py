@@ -4,12 +4,12 @@ Time is cut into stretches one window long, so that every window is the tail of 
 the head of the next. Both are built by adding alone. Nothing is ever subtracted from a running
 sum, so an extreme value leaves no trace once it is out of the window.
 
-`_slide` is the only kernel. numpy runs it on many stretches at once; numba compiles it for one.
+`_slide` is the only kernel. numpy runs it on many stretches at once; numba, where it is installed,
+compiles it for one.
 """
 
 import itertools
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
@@ -25,15 +25,25 @@ _HUGE = 50_000_000  # Cells at which compiling pays for itself within one call.
 _large_calls = itertools.count()
 
 
-def rolling(y: Array, x: Array, window: int, minimum: int) -> Columns:
-    """(m, n) estimates for the window that ends at each period; NaN under `minimum` pairs."""
+def rolling(y: Array, x: Array, window: int, minimum: int, while_listed: bool = False) -> Columns:
+    """(m, n) estimates for the window that ends at each period; NaN under `minimum` pairs.
+
+    `while_listed` also leaves NaN after each series' last pair.
+    """
     out = np.empty((len(OUTPUTS), *y.shape))
     if y.size:
         # Compiling takes about a second: worth it only for huge work, or large work that repeats.
         compile_it = y.size >= _HUGE or (y.size >= _LARGE and next(_large_calls) > 0)
-        run = _run_compiled if compile_it else _run_numpy
-        run(y, x, _centres(y), _centres(x[None])[0], min(window, len(x)), minimum, out)
+        run = _run_compiled if compile_it and _compiled() else _run_numpy
+        centres = _centres(y), _centres(x[None])[0]
+        run(y, x, *centres, min(window, len(x)), minimum, while_listed, out)
     return dict(zip(OUTPUTS, out, strict=True))
+
+
+def after_the_last(y: Array, x: Array) -> Array:
+    """(m, n): the periods that follow each series' last pair."""
+    unpaired = np.isnan(y[:, ::-1]) | np.isnan(x[::-1])
+    return np.asarray(np.arange(len(x), 0, -1) <= unpaired.argmin(axis=1)[:, None])
 
 
 def _centres(values: Array) -> Array:
@@ -91,7 +101,14 @@ def _slide(
 
 
 def _run_numpy(
-    y: Array, x: Array, y_centres: Array, x_centre: float, window: int, minimum: int, out: Array
+    y: Array,
+    x: Array,
+    y_centres: Array,
+    x_centre: float,
+    window: int,
+    minimum: int,
+    while_listed: bool,
+    out: Array,
 ) -> None:
     n = len(x)
     count = -(-n // window)
@@ -112,17 +129,26 @@ def _run_numpy(
             _slide(*before, *now, y_centres[rows], x_centre, minimum, tails, results)
             for stretch, start in enumerate(range(0, n, window)):
                 out[:, rows, start : start + window] = results[:, : n - start, stretch].mT
+            if while_listed:
+                np.copyto(out[:, rows], np.nan, where=after_the_last(y[rows], x))
 
 
 def _run_compiled(
-    y: Array, x: Array, y_centres: Array, x_centre: float, window: int, minimum: int, out: Array
+    y: Array,
+    x: Array,
+    y_centres: Array,
+    x_centre: float,
+    window: int,
+    minimum: int,
+    while_listed: bool,
+    out: Array,
 ) -> None:
     kernel, x = _compiled(), np.array(x)
 
     def run(rows: slice) -> None:
         block = np.ascontiguousarray(y[rows]).view()
         block.flags.writeable = False  # One type of argument, so one compilation.
-        kernel(block, x, y_centres[rows], x_centre, window, minimum, *out[:, rows])
+        kernel(block, x, y_centres[rows], x_centre, window, minimum, while_listed, *out[:, rows])
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
         list(threads.map(run, blocks(len(y), len(x), 250_000)))
@@ -135,6 +161,7 @@ def _each_stretch(
     x_centre: float,
     window: int,
     minimum: int,
+    while_listed: bool,
     alpha: Array,
     beta: Array,
     se: Array,
@@ -143,8 +170,13 @@ def _each_stretch(
     tails = np.empty((window, 6))
     for i in range(len(y)):
         tails[:] = 0.0
-        for start in range(0, len(x), window):
-            before, now = slice(max(start - window, 0), start), slice(start, start + window)
+        end = len(x)
+        while while_listed and end and np.isnan(y[i, end - 1] + x[end - 1]):
+            end -= 1
+            alpha[i, end] = beta[i, end] = se[i, end] = r2[i, end] = np.nan
+        for start in range(0, end, window):
+            before = slice(max(start - window, 0), start)
+            now = slice(start, min(start + window, end))
             out = (alpha[i, now], beta[i, now], se[i, now], r2[i, now])
             centre = y_centres[i]
             _slide(
@@ -153,12 +185,15 @@ def _each_stretch(
 
 
 @cache
-def _compiled() -> Callable[..., None]:
-    import numba
-    from numba.extending import overload, register_jitable
+def _compiled() -> Any:
+    """None without numba, or with one that refuses this version of numpy."""
+    try:
+        import numba
+        from numba.extending import overload, register_jitable
+    except ImportError:
+        return None
 
     overload(_choose, strict=False)(lambda *_: lambda condition, yes, no: yes if condition else no)
     for function in (_add, _slide):
         register_jitable(error_model="numpy", forceinline=True)(function)
-    kernel: Callable[..., None] = numba.njit(nogil=True, error_model="numpy")(_each_stretch)
-    return kernel
+    return numba.njit(nogil=True, error_model="numpy")(_each_stretch)
