@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import isfinite
+from math import floor, isfinite
 from typing import Any
 
 from marketmodel.records.columns import Unit
 
 EMPTY = "–"
+_LEVELS = (0.01, 0.05, 0.1)
 
 
 def _typeset(value: float | None, pattern: str) -> str:
@@ -46,7 +47,12 @@ def operand(value: float) -> str:
 
 
 def p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else fixed(value, 3 if value < 0.1 else 2)
+    """Never rounded up to a usual level, which would hide that the test passed it."""
+    if value < 0.001:
+        return "<0.001"
+    if value < 0.1 and round(value, 3) in _LEVELS and value < round(value, 3):
+        return fixed(floor(value * 1e4) / 1e4, 4)
+    return fixed(value, 3 if value < 0.1 else 2)
 
 
 def p_is(value: float) -> str:

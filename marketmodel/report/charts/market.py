@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from marketmodel.report.charts.plot import BLUE, GREY, PALE, RUST, Plot, Scale, numbers, shorten
+from marketmodel.report.charts.plot import BLUE, GREY, PALE, RUST, Plot, Scale, numbers, short_names
 from marketmodel.report.formats import level
 
 MOST_NAMED = 40
@@ -35,9 +35,7 @@ def draw(
 
 def _named_intervals(table: pd.DataFrame, title: str) -> str:
     places = np.arange(len(table))
-    names = Scale(
-        "", -0.6, len(table) - 0.4, [(i, shorten(name, 16)) for i, name in enumerate(table.index)]
-    )
+    names = Scale("", -0.6, len(table) - 0.4, list(enumerate(short_names(table.index, 24))))
     across = numbers(title, table["beta"], table["beta_low"], table["beta_high"], [1])
     plot = Plot(across, names, max(min(70 + 32 * len(table), 270), 50 + 17 * len(table)))
     plot.line([1, 1], [names.low, names.high], GREY, 0.9, dashed=True)

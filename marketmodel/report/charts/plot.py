@@ -4,40 +4,29 @@ matplotlib's Axes spend most of their time building ticks. A report can hold hun
 these give paths and text straight to its SVG renderer, at the positions that its locators choose.
 """
 
-import io
-import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from html import escape
+from math import log10
 from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.dates import AutoDateLocator, date2num, num2date
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, MaxNLocator
-from matplotlib.transforms import IdentityTransform
 
 from marketmodel.arrays import Array
+from marketmodel.report.charts import svg
+from marketmodel.report.charts.names import short_names as short_names
+from marketmodel.report.charts.names import shorten as shorten
+from marketmodel.report.charts.svg import INK as INK
+from marketmodel.report.charts.svg import Label, Pen
 from marketmodel.report.formats import figures
 
-BLUE, PALE, RUST, GREY, RULE, INK = "#1f5a96", "#d5e3f1", "#b4531a", "#77808c", "#e6e9ed", "#39424e"
+# For a white page. Every colour, these or any other, gets its counterpart for a dark one.
+BLUE, PALE, RUST, GREY, RULE = "#1f5a96", "#d5e3f1", "#b4531a", "#77808c", "#e6e9ed"
 WIDTH, HEIGHT, FONT = 400, 260, 11
-_CHARACTER, _CAPITAL = 0.6 * FONT, 0.74 * FONT  # Generous average widths.
-_POINTS = IdentityTransform()
-_SETTINGS: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "font.family": "DejaVu Sans",
-    "text.usetex": False,
-    "path.effects": [],
-    "path.sketch": None,
-    "path.snap": False,
-}
 _NUMBERS = MaxNLocator(6, steps=[1, 2, 5, 10])
 Limits = Array | Sequence[float]
 
@@ -51,23 +40,28 @@ class Scale:
     log: bool = False
 
     def fraction(self, values: Any) -> Array:
-        warp = np.log if self.log else np.asarray
-        low, high = warp(self.low), warp(self.high)
-        return np.asarray((warp(np.asarray(values, float)) - low) / (high - low))
+        values = np.asarray(values, float)
+        if self.log:
+            return np.asarray(np.log(values / self.low) / np.log(self.high / self.low))
+        return np.asarray((values - self.low) / (self.high - self.low))
 
 
 def _extent(values: Sequence[Limits]) -> tuple[float, float]:
     every = np.concatenate([np.ravel(part) for part in values])
     every = every[np.isfinite(every)]
-    low, high = (every.min(), every.max()) if len(every) else (0.0, 0.0)
+    low, high = (float(every.min()), float(every.max())) if len(every) else (0.0, 0.0)
     margin = 0.05 * (high - low) if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 0.01
     return low - margin, high + margin
 
 
 def numbers(title: str, *values: Limits, percent: bool = False) -> Scale:
-    low, high = _extent(values)
-    ticks = [t for t in _NUMBERS.tick_values(low, high) if low <= t <= high]
-    digits = 2 + int(np.log10(max(abs(low), abs(high)) / (high - low) * 10))
+    return _numbers(title, *_extent(values), percent)
+
+
+@lru_cache(maxsize=256)
+def _numbers(title: str, low: float, high: float, percent: bool) -> Scale:
+    ticks = [t for t in map(float, _NUMBERS.tick_values(low, high)) if low <= t <= high]
+    digits = 2 + int(log10(max(abs(low), abs(high)) / (high - low) * 10))
     labels = [figures(t * 100, digits) + "%" if percent else figures(t, digits) for t in ticks]
     return Scale(title, low, high, list(zip(ticks, labels, strict=True)))
 
@@ -101,88 +95,86 @@ def days(title: str, first: int, last: int) -> Scale:
     return Scale(title, low, high, list(zip(ticks.tolist(), labels, strict=True))[::stride])
 
 
-def shorten(name: str, most: int = 22) -> str:
-    name = "".join(c if c.isprintable() else " " for c in name)
-    return name if len(name) <= most else name[: most - 1] + "…"
+@lru_cache(maxsize=1024)
+def _width(text: str) -> float:
+    """A generous guess, since the browser chooses the font."""
+    ems = (1 if c in "MW%…" or c >= "⺀" else 0.74 if c.isupper() else 0.62 for c in text)
+    return FONT * sum(ems)
 
 
 class Plot:
     def __init__(self, x: Scale, y: Scale, height: int = HEIGHT, key: bool = False) -> None:
         self.x, self.y, self.height = x, y, height
-        widest = max((len(label) for _, label in y.ticks), default=0)
-        self.left = 8 + 16 * bool(y.title) + max(widest, 3) * _CAPITAL
+        widest = max(map(_width, ["000", *(label for _, label in y.ticks)]))
+        self.left = 10 + 16 * bool(y.title) + widest
         self.right, self.bottom, self.top = WIDTH - 14, 38, height - 8 - 16 * key
-        self._paths: list[tuple[Path, dict[str, Any]]] = []
-        self._texts: list[tuple[float, float, str, dict[str, Any]]] = []
+        self._paths: list[tuple[Path, Pen]] = []
+        self._labels: list[Label] = []
         self._key_at = self.left
 
-        across, up = [t for t, _ in x.ticks], [t for t, _ in y.ticks]
-        self.segments(
-            [x.low] * len(up) + across,
-            up + [y.low] * len(across),
-            [x.high] * len(up) + across,
-            up + [y.high] * len(across),
-            RULE,
-            0.8,
-        )
-        for value, label in x.ticks:
-            self._write(self._place(value, y.high)[0, 0], self.bottom - 14, label, "center")
-        for value, label in y.ticks:
-            self._write(self.left - 5, self._place(x.high, value)[0, 1] - 4, label, "right")
+        left, grid = round(self.left, 1), []
+        across, up = self._across([t for t, _ in x.ticks]), self._up([t for t, _ in y.ticks])
+        for at, (_, label) in zip(across.round(1).tolist(), x.ticks, strict=True):
+            grid += [(at, self.bottom), (at, self.top)]
+            self._write(at, self.bottom - 14, label, "center")
+        for at, (_, label) in zip(up.round(1).tolist(), y.ticks, strict=True):
+            grid += [(left, at), (self.right, at)]
+            self._write(left - 5, at - 4, label, "right")
+        self._pairs(np.array(grid), Pen(RULE, 0.8))
         self._write((self.left + self.right) / 2, 5, x.title, "center")
         self._write(11, (self.bottom + self.top) / 2, y.title, "center", rotation=90)
 
+    def _across(self, x: Any) -> Array:
+        return np.asarray(self.left + self.x.fraction(x) * (self.right - self.left))
+
+    def _up(self, y: Any) -> Array:
+        return self.bottom + self.y.fraction(y) * (self.top - self.bottom)
+
     def _place(self, x: Any, y: Any) -> Array:
-        across = self.left + self.x.fraction(x) * (self.right - self.left)
-        up = self.bottom + self.y.fraction(y) * (self.top - self.bottom)
-        return np.column_stack([across, up]).round(1)  # Short numbers make a small page.
+        points = np.empty((np.size(x), 2))
+        points[:, 0], points[:, 1] = self._across(x), self._up(y)
+        return points.round(1)  # Short numbers make a small page.
 
-    def _write(self, x: float, y: float, text: str, align: str, **style: Any) -> None:
-        if text:
-            self._texts.append((round(x, 1), round(y, 1), text, {"ha": align, **style}))
-
-    def _stroke(
-        self, points: Array, starts: Array, colour: str, width: float, **style: Any
+    def _write(
+        self, x: float, y: float, text: str, align: str, size: float = FONT, rotation: float = 0
     ) -> None:
+        if text:
+            self._labels.append(Label(round(x, 1), round(y, 1), text, align, size, rotation))
+
+    def _stroke(self, points: Array, starts: Array | slice, pen: Pen) -> None:
         if len(points):
-            path = Path(points, np.where(starts, Path.MOVETO, Path.LINETO))
-            path.should_simplify = False  # It would drop the strokes of no length that make dots.
-            self._paths.append(
-                (
-                    path,
-                    {
-                        "fill": False,
-                        "ec": colour,
-                        "lw": width,
-                        "capstyle": "round",
-                        "joinstyle": "round",
-                        **style,
-                    },
-                )
-            )
+            codes = np.full(len(points), Path.LINETO)
+            codes[starts] = Path.MOVETO
+            self._paths.append((Path(points, codes), pen))
+
+    def _pairs(self, points: Array, pen: Pen) -> None:
+        self._stroke(points, slice(None, None, 2), pen)
 
     def line(
         self, x: Any, y: Any, colour: str = BLUE, width: float = 1.6, dashed: bool = False
     ) -> None:
         """A missing value breaks the line."""
         points = self._place(x, y)
-        known = ~np.isnan(points.sum(axis=1))
+        known = ~np.isnan(points[:, 0] + points[:, 1])
         starts = np.append(True, ~known[:-1])[known]
-        self._stroke(points[known], starts, colour, width, ls=(0, (3, 3)) if dashed else "-")
+        self._stroke(points[known], starts, Pen(colour, width, dashed=dashed))
 
     def segments(
         self, x0: Any, y0: Any, x1: Any, y1: Any, colour: str, width: float, **style: Any
     ) -> None:
-        points = np.hstack([self._place(x0, y0), self._place(x1, y1)])
-        points = points[~np.isnan(points).any(axis=1)].reshape(-1, 2)
-        self._stroke(points, np.arange(len(points)) % 2 == 0, colour, width, **style)
+        """`style` is any other field of a Pen."""
+        points = np.concatenate([self._place(x0, y0), self._place(x1, y1)], axis=1)
+        points = points[~np.isnan(points).any(axis=1)]
+        self._pairs(points.reshape(-1, 2), Pen(colour, width, **style))
 
     def dots(self, x: Any, y: Any, colour: str = BLUE, size: float | None = None) -> None:
-        crowd = np.size(x)
-        self.segments(x, y, x, y, colour, size or (5 if crowd < 150 else 3.5 if crowd < 800 else 2))
+        points, crowd = self._place(x, y), np.size(x)
+        points = points[~np.isnan(points[:, 0] + points[:, 1])]
+        size = size or (5 if crowd < 150 else 3.5 if crowd < 800 else 2)
+        self._pairs(points.repeat(2, axis=0), Pen(colour, size))
 
     def area(self, x: Any, y: Any, colour: str = PALE, edge: str = "none") -> None:
-        self._paths.append((Path(self._place(x, y)), {"fc": colour, "ec": edge, "lw": 0.6}))
+        self._paths.append((Path(self._place(x, y)), Pen(edge, 0.6, colour)))
 
     def band(self, x: Array, low: Array, high: Array) -> None:
         known = np.flatnonzero(~np.isnan(low + high))
@@ -194,38 +186,15 @@ class Plot:
         self.line([self.x.low, self.x.high], [y, y], GREY, 0.9, dashed)
 
     def label(self, x: float, y: float, text: str) -> None:
-        across, up = self._place(x, y)[0]
+        across, up = self._place(x, y)[0].tolist()
         self._write(across, up + 3, text, "center", size=FONT - 1)
 
     def key(self, text: str, colour: str, width: float = 2.0) -> None:
         """One more entry in the row above the chart."""
         x, y = self._key_at, self.height - 9
-        self._stroke(np.array([[x, y], [x + 12, y]]), np.array([True, False]), colour, width)
+        self._pairs(np.array([[x, y], [x + 12, y]]).round(1), Pen(colour, width))
         self._write(x + 19, y - 4, text, "left")
-        self._key_at += 32 + len(text) * _CHARACTER
+        self._key_at += 32 + _width(text)
 
     def svg(self, description: str) -> str:
-        buffer = io.StringIO()
-        with matplotlib.rc_context(_SETTINGS):
-            renderer = RendererSVG(WIDTH, self.height, buffer, metadata={"Date": None})
-            for path, style in self._paths:
-                PathPatch(path, transform=_POINTS, **style).draw(renderer)
-            pen = renderer.new_gc()
-            pen.set_foreground(INK)
-            for x, y, words, style in self._texts:
-                options = {"size": FONT, "rotation_mode": "anchor", "transform": _POINTS, **style}
-                text = Text(x, y, words, **options)
-                font, angle = text.get_fontproperties(), text.get_rotation()
-                # The browser sets the text, so matplotlib's own layout of it is skipped.
-                renderer.draw_text(pen, x, self.height - y, words, font, angle, mtext=text)
-            renderer.finalize()
-        # Ids would repeat across the page, and the page's own style sheet sets the font.
-        drawn = "".join(re.findall(r"<path [^>]*/>|<text [^>]*>[^<]*</text>", buffer.getvalue()))
-        drawn = re.sub(r"<[^>]*>", _tidy, drawn)
-        label = f'role="img" aria-label="{escape(description)}"'
-        return f'<svg viewBox="0 0 {WIDTH} {self.height}" {label}>{drawn}</svg>'
-
-
-def _tidy(tag: re.Match[str]) -> str:
-    compact = tag[0].replace(" \nL ", "L").replace(" \nM ", "M").replace(" \n", "")
-    return re.sub(r"font-family: [^;\"]*;? ?| transform=\"rotate\(-?0 [^)]*\)\"", "", compact)
+        return svg.drawn(WIDTH, self.height, self._paths, self._labels, description)

@@ -14,7 +14,7 @@ from marketmodel.report.charts.plot import (
     days,
     multiples,
     numbers,
-    shorten,
+    short_names,
 )
 from marketmodel.report.formats import level
 
@@ -25,12 +25,10 @@ def _time(title: str, ends: Array) -> Scale:
 
 def _growth(equation: Equation, ends: Array, stock: Array, index: Array) -> str:
     plot = Plot(_time("Date", ends), multiples("Value of 1 invested", stock, index), key=True)
-    for name, values, colour in (
-        (equation.y_name, stock, BLUE),
-        (equation.x_names[0], index, GREY),
-    ):
+    names = short_names([equation.y_name, equation.x_names[0]], 18)
+    for name, values, colour in zip(names, (stock, index), (BLUE, GREY), strict=True):
         plot.line(ends, values, colour)
-        plot.key(shorten(name, 18), colour)
+        plot.key(name, colour)
     return plot.svg(f"Growth of one unit in {equation.y_name} and in the index")
 
 

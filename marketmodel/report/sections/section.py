@@ -23,6 +23,11 @@ class Section:
     """
     wording: "Wording" = {}
     """For the codes of the analysis's own facts."""
+    glance: tuple[str, ...] = ()
+    """The columns that a stock's row shows when it is opened on the page, if the job has them.
+
+    NAME_low and NAME_high, where they exist, are shown as its interval.
+    """
     first_sheet = ""
     """The name of a sheet that the workbook should open on."""
 
