@@ -7,7 +7,7 @@ import numpy as np
 from marketmodel.analyses.estimates import Estimate
 from marketmodel.analyses.weighted import Interval, weighted_error
 from marketmodel.arrays import Array, divide
-from marketmodel.config.valuation import Company, Valuation
+from marketmodel.config.valuation import Financing, Valuation
 from marketmodel.records.columns import Column, Unit
 from marketmodel.records.results import Findings, Results
 
@@ -43,9 +43,9 @@ def analyse(results: Results) -> Findings:
     return Findings(_peer_group(results, chosen), columns)
 
 
-def gearing(company: Company) -> float:
+def gearing(company: Financing) -> float:
     """Hamada's 1 + (1 - t) D/E."""
-    return 1 + (1 - company.tax_rate) * company.debt_to_equity
+    return 1 + (1 - company.tax_rate) * company.ratio
 
 
 def _cost(settings: Valuation, beta: Array) -> Array:

@@ -9,6 +9,7 @@ from marketmodel.analyses import catalogue
 from marketmodel.config.load import load_job
 from marketmodel.jobs.inputs import Inputs, read_inputs
 from marketmodel.jobs.outcome import DISAGREEMENT, SOME_FAILED, Location, Outcome, folder_for, save
+from marketmodel.jobs.peers import with_peers
 from marketmodel.prepare.steps import prepare
 from marketmodel.report import market_files
 from marketmodel.report.market_printout import printout
@@ -36,11 +37,12 @@ def run(
     """
     path = None if config is None else Path(config)
     overrides = {"stocks": stocks, "index": index, "start": start, "end": end, "detail": detail}
-    job = load_job(path, overrides)
+    home = path.parent if path else Path()
+    job = with_peers(load_job(path, overrides), home)
     folder = folder_for(out, path.stem if path else job.data.origin)
     with worker.stopped_on_interrupt():
         worker.start()
-        inputs = read_inputs(job, path.parent if path else Path(), offline, refresh, progress)
+        inputs = read_inputs(job, home, offline, refresh, progress)
         report = analysed(inputs, "html" in job.report.formats, progress)
         return saved(report, inputs, folder, progress)
 

@@ -1,0 +1,1 @@
+"""A peers file, as analysts keep it."""

@@ -1,0 +1,158 @@
+"""The companies in a peers file, with every faulty row named at once."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from marketmodel.config.files import File
+from marketmodel.config.valuation import Company, PeersFile
+from marketmodel.errors import ConfigError
+from marketmodel.sources.peers import units
+from marketmodel.sources.peers.units import Figures
+from marketmodel.sources.reader.columns import Columns, read_columns
+from marketmodel.sources.reader.vocabulary import is_missing
+from marketmodel.text import folded, listing
+
+_AMOUNT_UNITS = ("", " m", " mm", " bn", " usd", " usd m", " usd bn", " eur m", " eur bn")
+_AMOUNTS = {
+    "market_cap": "market_cap, market capitalization, market capitalisation, mkt cap, mcap, "
+    "market value of equity, equity value, equity market value, mv equity, market value",
+    "debt": "debt, total debt, gross debt, market value of debt, total debt incl leases, "
+    "interest-bearing debt, financial debt, borrowings",
+    "net_debt": "net_debt, net financial debt, net debt or cash",
+    "cash": "cash, cash and equivalents, cash & equivalents, cash and cash equivalents, "
+    "cash & cash equivalents, total cash, cash & st investments, cash and short-term investments",
+}
+_OTHERS = {
+    "stock": "stock, ticker, symbol, ticker symbol, yahoo ticker, code, peer, comparable, "
+    "company, company name, name",
+    "debt_to_equity": "debt_to_equity, d/e, d/e ratio, debt/equity, debt/equity ratio, "
+    "debt to equity ratio, market d/e, total debt/equity, net d/e, net debt/equity",
+    "tax_rate": "tax_rate, tax, marginal tax rate, marginal tax, statutory tax rate, "
+    "corporate tax rate, effective tax rate, effective tax",
+    "debt_beta": "debt_beta, beta of debt, beta debt",
+    "index": "index, local index, market index, benchmark, reference index",
+}
+HEADINGS = {key: names.split(", ") for key, names in _OTHERS.items()} | {
+    key: [name + unit for name in names.split(", ") for unit in _AMOUNT_UNITS]
+    for key, names in _AMOUNTS.items()
+}
+# LOW, MAX and their like, in capitals, are tickers.
+_SUMMARY = re.compile(
+    r"(?i:((peer|group|sector|industry|simple|weighted) )*(mean|median|average|total)s?\b"
+    r"( \(.*\)| of .*)?:?|m(in|ax)imum|.*(quartile|percentile)|std?\.? ?dev.*)"
+    r"|[Hh]igh|[Ll]ow|[Mm]in|[Mm]ax|[Aa]vg\.?|[Ss]um"
+)
+_REMARK = re.compile(r"[*(#].*|.*: .*|.*:|\S+ \S+ \S+ .*")
+_MOST_FAULTS = 20
+
+
+def read_peers(path: Path, spec: File) -> tuple[dict[str, Company], PeersFile, str]:
+    """The companies by name, how the file was read, and its hash."""
+    table = read_columns(path, spec, HEADINGS, required=("stock", "tax_rate"))
+    keys = _keys(table)
+    rows, skipped = _peer_rows(table, keys)
+    figures = _figures(table, keys, rows)
+    names, indexes = table.text("stock"), table.text("index") if "index" in keys else None
+    companies, numbers, faults = {}, {}, []
+    first_row: dict[str, int] = {}
+    for at in rows:
+        name, number = names[at], int(table.row_numbers[at])
+        given: dict[str, Any] = {
+            key: float(values[at])
+            for key, (values, _) in figures.items()
+            if not np.isnan(values[at])
+        }
+        if indexes is not None and not is_missing(indexes[at]):
+            given["index"] = indexes[at]
+        if not name:
+            faults.append(f"{table.place(at, 'stock')} is empty. Name the peer, or delete the row.")
+        elif (first := first_row.setdefault(folded(name), number)) != number:
+            faults.append(f"{table.place(at, 'stock')}: {name} is also in row {first}. Delete one.")
+        elif unread := [column.faults[at] for column in figures.values() if at in column.faults]:
+            faults += unread
+        else:
+            try:
+                companies[name], numbers[name] = _company(table, at, given), number
+            except ValidationError as failure:
+                faults += _described(failure, table, at)
+    if len(faults) > _MOST_FAULTS:
+        faults[_MOST_FAULTS:] = [f"and {len(faults) - _MOST_FAULTS:,} more"]
+    if len(faults) > 1:
+        raise ConfigError("\n- ".join([f"{table.source} has these mistakes:", *faults]))
+    if faults or not companies:
+        raise ConfigError(faults[0] if faults else f"{table.source} has no peers under its header.")
+    unused = [*(h for key, h in table.found.items() if key not in keys), *table.others]
+    return companies, PeersFile(table.source, numbers, tuple(unused), skipped), table.sha256
+
+
+def _keys(table: Columns) -> list[str]:
+    """The columns to use. Net debt has had the cash taken off, so it goes without the cash."""
+    keys = set(table.found)
+    is_net = "net" in table.found.get("debt_to_equity", "").lower()
+    if {"debt", "market_cap"} <= keys:
+        keys -= {"net_debt", *["debt_to_equity"] * is_net}
+    elif {"net_debt", "market_cap"} <= keys:
+        keys -= {"cash", *["debt_to_equity"] * (not is_net)}
+    elif "debt_to_equity" in keys:
+        keys -= {"debt", "net_debt", *["cash"] * is_net}
+    else:
+        raise ConfigError(
+            f'{table.source} needs a column "debt_to_equity", or both "market_cap" and "debt". '
+            f"Its columns are: {listing(table.headings, 20)}."
+        )
+    return [key for key in HEADINGS if key in keys]
+
+
+def _peer_rows(table: Columns, keys: list[str]) -> tuple[list[int], tuple[str, ...]]:
+    """The positions of the peers, and the summaries and remarks that stand among them."""
+    names, others = table.text("stock"), [table.text(key) for key in table.others]
+    filled = np.any([table.text(key) != "" for key in keys if key != "stock"], axis=0)
+    rows, skipped = [], []
+    for at, name in enumerate(names):
+        label = name or next((column[at] for column in others if column[at]), "")
+        if _SUMMARY.fullmatch(label) or (not filled[at] and (not name or _REMARK.fullmatch(name))):
+            skipped.append(f"{table.row_numbers[at]} ({label[:40]})")
+        else:
+            rows.append(at)
+    return rows, tuple(skipped)
+
+
+def _figures(table: Columns, keys: list[str], rows: list[int]) -> dict[str, Figures]:
+    found = units.amounts(table, [key for key in keys if key in _AMOUNTS], rows)
+    if "net_debt" in found:
+        found["debt"] = found.pop("net_debt")
+    for key, read in (
+        ("debt_to_equity", units.fractions),
+        ("tax_rate", units.fractions),
+        ("debt_beta", units.plain_numbers),
+    ):
+        if key in keys:
+            found[key] = read(table, key, rows)
+    return found
+
+
+def _company(table: Columns, at: int, given: dict[str, Any]) -> Company:
+    # A D/E that was written with its sign is no slip, however large.
+    signed = "debt_to_equity" in given and table.text("debt_to_equity")[at].endswith(("%", "x"))
+    return Company.model_validate(given, context={"replay": signed})
+
+
+def _described(failure: ValidationError, table: Columns, at: int) -> Iterator[str]:
+    name = table.text("stock")[at]
+    for error in failure.errors():
+        rule = re.sub(r"^(Input|Value error,) ", "", error["msg"])
+        if not error["loc"]:
+            yield f"{table.source}, row {table.row_numbers[at]}: {name} {rule}."
+            continue
+        key = str(error["loc"][0])
+        place = table.place(at, key if key in table.found else "net_debt")
+        if error["type"] == "missing":
+            yield f"{place} is empty for {name}. Fill it in, or delete the row."
+        else:
+            fix = "" if "write" in rule else " Correct it, or delete the row."
+            yield f"{place}: {table.text(key)[at]} for {name} {rule}.{fix}"
