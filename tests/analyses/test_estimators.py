@@ -109,6 +109,7 @@ def test_the_scoreboard_cannot_see_the_future(run):
         for r in scoreboard.rounds({k: scrambled(h) for k, h in histories.items()}, Estimators())
     }
     assert list(real) == list(range(2009, 2017))
+    assert "forecast" in real[2012].forecasts
     for name, forecast in real[2012].forecasts.items():
         assert_array_equal(other[2012].forecasts[name], forecast)
     assert not np.allclose(other[2012].realised, real[2012].realised)

@@ -55,7 +55,7 @@ class View(Section):
         cells = [
             [names[i], fixed(found.beta[i]), between(found.low[i], found.high[i])] for i in rows
         ]
-        return [Rows([headings, *cells])]
+        return [Rows([headings, *cells]), ""]
 
     def conventions(self) -> dict[str, Any]:
         return {"vasicek_prior": self.facts.prior, "beta_forecast": self.forecast_convention}

@@ -60,12 +60,11 @@ class View(Section):
         ]
 
     def answer(self, stock: "Stock") -> str:
-        result = stock.result
+        adjusted = bool(self.returns.origins[stock.name].adjusted)
+        comparable = bool(stock.sample.index_includes_dividends)
         sentences = [
-            _mean_against(result["sharpe_low"], result["sharpe_high"], "the risk-free rate"),
-            _mean_against(
-                result["information_ratio_low"], result["information_ratio_high"], "the index's"
-            ),
+            _mean_against(stock, "sharpe", "the risk-free rate", adjusted),
+            _mean_against(stock, "information_ratio", "the index's", adjusted) * comparable,
         ]
         findings = {_TIMING_TESTS[k]: v.finding[stock.row] for k, v in self.facts.timing.items()}
         timing = [
@@ -103,7 +102,7 @@ class View(Section):
             label = self.report.results.declared[name].label
             columns.append([label, *self.report.shown(name, rows)])
             columns.append([interval, *(self._evidence(name, row) for row in rows.tolist())])
-        return [Rows(list(zip(*columns, strict=True)))]
+        return [Rows(list(zip(*columns, strict=True))), ""]
 
     def conventions(self) -> dict[str, Any]:
         periods = self.returns.main.periods
@@ -118,9 +117,10 @@ class View(Section):
         ]
 
 
-def _mean_against(low: float, high: float, rival: str) -> str:
-    if np.isnan(low):
-        return ""
+def _mean_against(stock: "Stock", ratio: str, rival: str, adjusted: bool) -> str:
+    low, high = stock.result[f"{ratio}_low"], stock.result[f"{ratio}_high"]
     if low <= 0 <= high:
         return f"The data cannot tell its mean return from {rival}."
-    return f"Its mean return was {'above' if low > 0 else 'below'} {rival} by more than chance."
+    # Missing dividends alone could explain a shortfall.
+    side = "above" if low > 0 else "below" if high < 0 and adjusted else ""
+    return side and f"Its mean return was {side} {rival} by more than chance."

@@ -79,13 +79,18 @@ class View(Section):
     def caveats(self) -> list[str]:
         sample, found = self.facts.sample, []
         if held := answers.alpha_also_holds(sample):
-            found.append(f"The alphas also hold {held[0]}, which can make a true model fail.")
+            found.append(f"The alphas also hold {held[0]}. That can make a true model fail.")
+        if bare := [n for n in sample.names if self._is_unadjusted(n)]:
+            found.append(f"Dividends are missing from {listing(bare)}, which lowers the alphas.")
         if self.facts.left_out:
             found.append(
                 f"The tests cover the stocks that share {sample.index_name} and its closing days, "
                 f"which leaves out {listing(self.facts.left_out)}."
             )
         return found
+
+    def _is_unadjusted(self, name: str) -> bool:
+        return name not in self.returns.failures and self.returns.origins[name].adjusted is False
 
     @cached_property
     def method(self) -> str:
@@ -97,7 +102,7 @@ class View(Section):
         return (
             f"Each {unit}, stocks are sorted on their betas over {before}, and weighted equally. "
             "In the second pass each portfolio has "
-            f"{'the mean of its members’ earlier betas' if self.rolling else betas}."
+            + ("the mean of its members' earlier betas." if self.rolling else f"{betas}.")
         )
 
     def premia(self, test: "ModelTest") -> list[list[str]]:
@@ -146,8 +151,13 @@ class View(Section):
         return {"pricing_line": svg}
 
     def closing(self) -> Printout:
-        sorts = [Rows(self.portfolios())] if self.facts.portfolios else []
-        return [*sorts, *(f"{sentence}\n" for sentence in self.answer)]
+        parts: Printout = []
+        for test in self.facts.models.values():
+            parts += ["".join(map(str, sentence)) for sentence in self.sentences(test)]
+            parts += ["", Rows(self.premia(test)), ""] if test.second else [""]
+        if self.facts.portfolios:
+            parts += [Rows(self.portfolios()), ""]
+        return [*parts, *self.caveats]
 
     def document(self) -> dict[str, Any]:
         rows, models = tables.records(self.report.tables["pricing"]), {}

@@ -65,7 +65,7 @@ def line_answer(test: "ModelTest", per_year: int) -> str:
     if not gap.p >= 0:
         return words
     if not test.line.differs:
-        return f"{words} The data cannot tell the two slopes apart ({p_is(gap.p)})."
+        return f"{words} The data cannot tell the fitted slope from that ({p_is(gap.p)})."
     return (
         f"{words} Beta was paid {'more' if gap.gap > 0 else 'less'} than the CAPM says, by more "
         f"than chance ({p_is(gap.p)})."
