@@ -1,17 +1,16 @@
 """Measures of a manager's record, for a job with a risk-free rate. Always in simple returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from marketmodel.analyses.market_model import judge_term
-from marketmodel.analyses.regression import measure
+from marketmodel.analyses.regression import infer, judge, robust_errors
 from marketmodel.arrays import Array, Columns, in_blocks
 from marketmodel.records.columns import Column, Unit
 from marketmodel.records.regression import Method, Verdict
 from marketmodel.records.results import Findings, Results
 from marketmodel.records.returns import Sample
-from marketmodel.stats import funds, ols
+from marketmodel.stats import covariance, funds, ols
 
 _COLUMNS = (
     Column("sharpe", Unit.NUMBER, "Sharpe ratio"),
@@ -71,7 +70,16 @@ def _measures(block: Array, sample: Sample, method: Method) -> tuple[Columns, di
         values |= {name: ratio.value, f"{name}_low": ratio.low, f"{name}_high": ratio.high}
     timing = {}
     for test, terms in funds.timing_terms(x).items():
-        name, timed = f"timing_{test}", measure(y, terms, method)
-        timing[name] = judge_term(timed, 2, 0, method)
-        values |= {name: timed.reported.term(2).estimate, f"{name}_p": timing[name].p}
+        name = f"timing_{test}"
+        values[name], timing[name] = _last_term(y, terms, method)
+        values[f"{name}_p"] = timing[name].p
     return values, timing
+
+
+def _last_term(y: Array, x: Array, method: Method) -> tuple[Array, Verdict]:
+    """Its coefficient and test. Robust errors for the other terms would triple the work."""
+    fit, trace = ols.traced(y, x)
+    errors = {"classical": covariance.classical(fit)[:, -1:]}
+    errors |= robust_errors(fit, replace(trace, loadings=trace.loadings[:, -1:]), method)
+    tests = infer(fit.coefficients[:, -1:], errors, fit.df, method)
+    return fit.coefficients[:, -1], judge({k: v.term(0) for k, v in tests.items()}, 0, method)

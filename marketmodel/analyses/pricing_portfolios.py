@@ -72,10 +72,10 @@ def tables(found: Portfolios, periods: Periods) -> dict[str, Tabled]:
     year, names = periods.per_year, [*map(str, range(1, found.groups + 1)), SPREAD]
     used, beta = ~np.isnan(found.returns), found.fits["index"].headline.beta
     held = np.bincount(found.members[found.members >= 0], minlength=found.groups)
+    held = held / used[:-1].sum(axis=1)
     summary = {
         Column("portfolio", Unit.TEXT, "Portfolio"): names,
-        Column("stocks", Unit.NUMBER, "Stocks, on average"): np.append(held, held[[0, -1]].sum())
-        / used.sum(axis=1),
+        Column("stocks", Unit.NUMBER, "Stocks, on average"): np.append(held, held[0] + held[-1]),
         Column("n", Unit.COUNT, "Returns used"): used.sum(axis=1),
         Column("mean_annual", Unit.RETURN, "Excess return a year"): year
         * row_means(found.returns, used),
