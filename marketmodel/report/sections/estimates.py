@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class View(Section):
     facts: "Estimates"
     places = ("tile", "fold")
+    glance = ("beta_forecast", "beta_blume", "beta_vasicek")
     estimators = ESTIMATORS
     wording = {
         code: ("", words)

@@ -36,6 +36,7 @@ _TIMING = {
 class View(Section):
     facts: "Funds"
     places = ("fold",)
+    glance = ("sharpe", "information_ratio")
 
     def _conventions(self, unit: str, per_year: int) -> dict[str, str]:
         return {k: words.format(unit=unit, per_year=per_year) for k, words in _CONVENTIONS.items()}
