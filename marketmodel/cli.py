@@ -20,7 +20,17 @@ from marketmodel.text import printable
 
 INTERRUPTED = 130
 _FILE_KEYS = (
-    *("sheet", "table", "encoding", "header-row", "date-column", "date-format", "date-order"),
+    *(
+        "sheet",
+        "table",
+        "encoding",
+        "separator",
+        "header-row",
+        "date-row",
+        "date-column",
+        "date-format",
+        "date-order",
+    ),
     *("id-column", "column", "name", "holds", "dated", "decimal"),
 )
 _EXIT_CODES = """exit codes:
@@ -112,9 +122,6 @@ def _job(command: str, options: dict[str, object]) -> int:
         worker.start()  # Its imports then overlap ours.
     from marketmodel import terminal
 
-    for key in ("stocks", "detail"):
-        if isinstance(given := options.get(key), list):
-            options[key] = [name for group in given for name in group.split(",") if name.strip()]
     with terminal.progress_bar() as progress:
         outcome = getattr(import_module(f"marketmodel.jobs.{command}"), command)(
             **options, progress=progress

@@ -9,6 +9,7 @@ from marketmodel import terminal
 from marketmodel.config.files import File
 from marketmodel.config.load import validate
 from marketmodel.prepare.overview import overview
+from marketmodel.report.wording.facts import sentence
 from marketmodel.sources.reader.series import describe_and_read, named, stem
 from marketmodel.text import printable
 
@@ -24,7 +25,7 @@ def inspect(file: str, **settings: Any) -> None:
     keys = description.keys(spec, stem(path)) | {"path": path.as_posix()}
     entry = ", ".join(f"{key} = {_as_toml(value)}" for key, value in keys.items())
     print(printable(f"\nAs an entry under [data]:\nfiles = [{{ {entry} }}]"))
-    terminal.warn(notes)
+    terminal.warn(list(map(sentence, notes)))
 
 
 def _from_option(key: str, value: Any) -> Any:

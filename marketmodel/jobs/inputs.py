@@ -9,7 +9,7 @@ from typing import Any
 from marketmodel.config.fields import day_range
 from marketmodel.config.job import Job
 from marketmodel.errors import ConfigError
-from marketmodel.prepare import periods
+from marketmodel.prepare import periods, window
 from marketmodel.records.market import Market
 from marketmodel.records.prices import Panel
 from marketmodel.report import provenance, publish
@@ -17,6 +17,8 @@ from marketmodel.sources import downloads, files
 from marketmodel.sources.fetching import Fetcher
 from marketmodel.sources.gather import gather, respell
 from marketmodel.worker import Progress, no_progress
+
+_PEER_STUDY_YEARS = 10
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,9 @@ def read_inputs(
     elif data.origin == "yahoo":
         if today > periods.current_day() and not data.downloads:
             raise ConfigError(f'data.as_of = "{data.as_of}" is in the future. Remove it.')
-        if span is None:
-            fixed["start"], *days = periods.download_window(job, today)
-            span = downloads.Span(*days)
         pinned = downloads.read_saved(home / data.downloads) if data.downloads else None
+        if span is None:
+            fixed["start"], span = _download_span(job, today, pinned)
         fetcher = Fetcher(span, today, progress, offline, refresh, pinned)
     market = gather(job, tables, fetcher)
     if fetcher:
@@ -73,3 +74,13 @@ def read_inputs(
     if fetcher or any(panel.dates[-1].item() > today - timedelta(31) for panel in tables):
         fixed["as_of"] = today.isoformat()  # Today decides which period is unfinished.
     return Inputs(respell(job.changed("data", **fixed), market), market, today, hashes, saved)
+
+
+def _download_span(
+    job: Job, today: date, pinned: downloads.Saved | None
+) -> tuple[str, downloads.Span]:
+    """A peer study looks further back, unless the report's saved downloads do not."""
+    start, *days = window.download_span(job.data, today)
+    longer = downloads.Span(*window.download_span(job.data, today, _PEER_STUDY_YEARS)[1:])
+    covered = pinned is None or all(each.covers(longer) for each in pinned.downloads.values())
+    return start, longer if job.valuation.has_peers and covered else downloads.Span(*days)

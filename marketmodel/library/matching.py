@@ -9,7 +9,7 @@ import pandas as pd
 from marketmodel.errors import DataError
 from marketmodel.library import frames, labels
 from marketmodel.library.shapes import Rows, find_rows, wide
-from marketmodel.sources.gather import Spelling
+from marketmodel.sources.naming import Spelling
 from marketmodel.sources.reader.vocabulary import FIELDS, plain
 from marketmodel.text import listing
 

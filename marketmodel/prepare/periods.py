@@ -1,20 +1,23 @@
-"""Calendar months, weeks that end on Friday, and trading days."""
+"""Months, weeks and trading days, and the day on which each of them closes."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
 import numpy as np
 
 from marketmodel.arrays import Array
-from marketmodel.config.data import Data
-from marketmodel.config.fields import Frequency, day_range
-from marketmodel.config.job import Job
-from marketmodel.errors import ConfigError
+from marketmodel.config.data import WEEKDAYS
+from marketmodel.config.fields import Frequency
 from marketmodel.records.returns import PER_YEAR, Periods
 
-YAHOO_YEARS = 5
+DAY = np.timedelta64(1, "D")
+Days = Array | np.datetime64
+Closing = int | str | None
+"""A weekday, a day of the month, or "first" trading day. None is Friday, or the month's end."""
+FIRST = "first"
+LONGEST_GAP = 7  # Days.
 # The longest gap, in days, that each spacing usually has.
 _SPACINGS = {"daily": 4, "weekly": 24, "monthly": 45}
-DAY = np.timedelta64(1, "D")
+_WEEKEND_SHARE = 0.25  # Two days in seven are 0.29; a six-day market has 0.17.
 
 
 def current_day() -> date:
@@ -22,74 +25,80 @@ def current_day() -> date:
     return min(date.today(), datetime.now(UTC).date())
 
 
-def period_end(days: Array | np.datetime64, frequency: Frequency) -> Array:
+def weekday(days: Days) -> Array:
+    """Monday is 0."""
+    return np.asarray((np.asarray(days, "datetime64[D]").astype(int) + 3) % 7)
+
+
+def plain_closing(closing: Closing) -> Closing:
+    return None if closing in ("friday", 31) else closing
+
+
+def month_start(days: Days, later: int = 0) -> Array:
+    months = np.asarray(days, "datetime64[M]") + np.timedelta64(later, "M")
+    return np.asarray(months, "datetime64[D]")
+
+
+def _month_close(days: Days, closing: Closing, later: int = 0) -> Array:
+    last = month_start(days, later + 1) - DAY
+    if not isinstance(closing, int):
+        return np.asarray(last)
+    return np.asarray(np.minimum(month_start(days, later) + (closing - 1) * DAY, last))
+
+
+def period_end(days: Days, frequency: str, closing: Closing = None) -> Array:
     days = np.asarray(days, "datetime64[D]")
     if frequency == "monthly":
-        following = days.astype("datetime64[M]") + np.timedelta64(1, "M")
-        return np.asarray(following.astype("datetime64[D]") - DAY)
+        own = _month_close(days, closing)
+        return np.where(days <= own, own, _month_close(days, closing, 1))
     if frequency == "weekly":
-        return np.asarray(days + (1 - days.astype(int)) % 7 * DAY)  # Day 1 was a Friday.
+        return np.asarray(
+            days + (WEEKDAYS.index(str(closing or "friday")) - weekday(days)) % 7 * DAY
+        )
     return days
 
 
-def period_start(days: Array | np.datetime64, frequency: Frequency) -> Array:
+def period_start(days: Days, frequency: str, closing: Closing = None) -> Array:
+    ends = period_end(days, frequency, closing)
     if frequency == "monthly":
-        return np.asarray(days, "datetime64[M]").astype("datetime64[D]")
-    return np.asarray(period_end(days, frequency) - (6 if frequency == "weekly" else 0) * DAY)
+        return np.asarray(_month_close(ends, closing, -1) + DAY)
+    return np.asarray(ends - (6 if frequency == "weekly" else 0) * DAY)
 
 
-def covering(days: Array, frequency: Frequency) -> Periods:
+def never_closes(days: Array) -> bool:
+    """Whether these are the days of a market that trades all week."""
+    return spacing_of(days) == "daily" and bool(np.mean(weekday(days) > 4) > _WEEKEND_SHARE)
+
+
+def per_year(days: Array, frequency: str) -> int:
+    return 365 if frequency == "daily" and never_closes(days) else PER_YEAR[frequency]
+
+
+def covering(days: Array, frequency: Frequency, closing: Closing = None) -> Periods:
     """Every period that `days` span, after one more for a first return to start from."""
     if frequency == "daily":
-        ends = np.append(np.busday_offset(days[0] - DAY, 0, "backward"), days)
-    else:
-        before = period_start(days[0], frequency) - DAY
-        ends = np.unique(period_end(before + np.arange((days[-1] - before) // DAY + 1), frequency))
-    return Periods(frequency, period_start(ends, frequency), ends, PER_YEAR[frequency])
+        all_week = never_closes(days)
+        before = days[0] - DAY if all_week else np.busday_offset(days[0] - DAY, 0, "backward")
+        ends = np.append(before, days)
+        return Periods(frequency, ends, ends, per_year(days, frequency))
+    before = period_start(days[0], frequency, closing) - DAY
+    every_day = before + np.arange((days[-1] - before) // DAY + 1)
+    ends = np.unique(period_end(every_day, frequency, closing))
+    starts = period_start(ends, frequency, closing)
+    if closing == FIRST:
+        ends = np.append(starts[0] - DAY, ends) + DAY
+        traded = days[np.minimum(days.searchsorted(ends), len(days) - 1)]
+        ends = np.where((traded >= ends) & (traded < ends + LONGEST_GAP * DAY), traded, ends)
+        starts, ends = ends[:-1] + DAY, ends[1:]
+    return Periods(frequency, starts, ends, PER_YEAR[frequency], closing)
 
 
-def weekdays_after(day: Array | np.datetime64, end: Array | np.datetime64) -> Array:
+def weekdays_after(day: Days, end: Days) -> Array:
     return np.asarray(np.busday_count(day + DAY, end + DAY))
-
-
-def bounds(data: Data) -> tuple[np.datetime64 | None, np.datetime64 | None]:
-    """The first day of the period that `start` names, and the last day of `end`'s."""
-    first, last = (day_range(text) if text else None for text in (data.start, data.end))
-    return (
-        period_start(np.array([first[0]]), data.frequency)[0] if first else None,
-        period_end(np.array([last[1]]), data.frequency)[0] if last else None,
-    )
-
-
-def download_window(job: Job, today: date) -> tuple[str, date, date]:
-    """The `start` that applies to a download, and the first and last day to ask for.
-
-    Five years are asked for even when the window is shorter, for the Yahoo-style beta.
-    """
-
-    data = job.data
-
-    def opening(day: date, frequency: Frequency) -> date:
-        return date.fromisoformat(str(period_start(np.datetime64(day), frequency)))
-
-    first, last = (None if day is None else date.fromisoformat(str(day)) for day in bounds(data))
-    last = min(last or date.max, opening(today, data.frequency) - timedelta(1))
-    if first and first > last:
-        raise ConfigError(f'data.start = "{data.start}" leaves no finished period before {today}.')
-    after = last + timedelta(1)
-    default = after.replace(after.year - YAHOO_YEARS, day=1) + timedelta(after.day - 1)
-    if data.frequency == "weekly":
-        default = opening(default + timedelta(6), "weekly")
-    earliest = min(first or default, default)
-    month_before = opening(opening(earliest, "monthly") - timedelta(1), "monthly")
-    return data.start or str(default), month_before, last
 
 
 def spacing_of(dates: Array) -> str:
     """The finest spacing that a quarter of the gaps between the dates have."""
-    gaps = np.diff(dates).astype(int)
-    return spacing_for(np.percentile(gaps, 25, method="lower") if len(gaps) else 0)
-
-
-def spacing_for(gap: float) -> str:
+    gaps = np.sort(np.diff(dates).astype(int))
+    gap = gaps[(len(gaps) - 1) // 4] if len(gaps) else 0
     return next((name for name, most in _SPACINGS.items() if gap <= most), "coarser than monthly")

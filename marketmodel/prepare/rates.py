@@ -1,50 +1,71 @@
 """The risk-free rate that each period earns."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from marketmodel.arrays import Array, shifted
+from marketmodel.config.fields import AMBIGUOUS_RATE
 from marketmodel.config.model import RiskFree
-from marketmodel.errors import DataError
 from marketmodel.prepare import sampling
-from marketmodel.prepare.tracks import Track
+from marketmodel.prepare.series import SeriesSet
+from marketmodel.records.facts import Stopped, fact
 from marketmodel.records.returns import Periods
 
-
-def can_make(spec: RiskFree, track: Track | None, frequency: str) -> bool:
-    if track is None or track.can_make(frequency):
-        return True
-    # A weekly quote is still a month's last quote, though weekly returns cannot make months.
-    return spec.quote != "period_return" and (track.spacing, frequency) == ("weekly", "monthly")
+_YAHOO_YIELDS = ("^IRX", "^FVX", "^TNX", "^TYX")  # Always in percent, however low.
 
 
-def log_rates(spec: RiskFree, track: Track | None, is_log: bool, periods: Periods) -> Array:
-    """ln(1 + rate) for each period. `track` holds the series as written; None for a constant."""
-    if track is None:
-        return np.full(len(periods), np.log1p((spec.rate or 0.0) / periods.per_year))
-    percent = spec.quote == "annual_percent" or track.origins[0].percent
-    values = track.values / (100 if percent else 1)
-    with np.errstate(all="ignore"):  # `check_size` reports a rate below -100%.
-        if spec.quote == "period_return":
-            logs = values if is_log else np.log1p(np.maximum(values, -1))
-            returns = replace(track, values=logs, is_prices=False)
-            return np.asarray(sampling.sample(returns, periods, None).returns[0])
-        quotes = sampling.values_at(
-            replace(track, values=values), sampling.last_columns(track, periods)
-        )[0]
-        earned = shifted(quotes, 1) if spec.timing == "start" else quotes
-        return np.asarray(np.log1p(np.maximum(earned / periods.per_year, -1)))
+@dataclass(frozen=True)
+class Rate:
+    spec: RiskFree
+    series: SeriesSet | None  # As written; None for a constant.
 
+    def can_make(self, frequency: str) -> bool:
+        if self.series is None or self.series.can_make(frequency):
+            return True
+        # A weekly quote is still a month's last quote, though weekly returns cannot make months.
+        weekly_for_months = (self.series.spacing, frequency) == ("weekly", "monthly")
+        return self.spec.quote != "period_return" and weekly_for_months
 
-def check_size(spec: RiskFree, rates: Array, periods: Periods) -> None:
-    if np.isnan(rates).all():
-        raise DataError(f"The risk-free series {spec.series} has no values in the window.")
-    annual = np.expm1(np.minimum(rates, 100)) * periods.per_year
-    worst = int(np.nanargmax(np.abs(annual)))
-    if abs(annual[worst]) > 1:
-        raise DataError(
-            f"The risk-free series {spec.series} comes to {annual[worst]:.0%} a year in "
-            f'{periods.labels[worst]}. A yield in percent needs quote = "annual_percent"; returns '
-            'in percent need holds = "returns" and percent = true for their file.'
+    def logs(self, periods: Periods) -> Array:
+        """ln(1 + rate) for each period."""
+        spec, series = self.spec, self.series
+        if series is None:
+            return np.full(len(periods), np.log1p((spec.rate or 0.0) / periods.per_year))
+        percent = spec.quote == "annual_percent" or series.origins[0].percent
+        values = series.values / (100 if percent else 1)
+        with np.errstate(all="ignore"):  # `require_likely_size` reports a rate below -100%.
+            if spec.quote == "period_return":
+                logs = values if series.holds == "log_returns" else np.log1p(np.maximum(values, -1))
+                returns = replace(series, values=logs, holds="log_returns")
+                return np.asarray(sampling.returns_of(returns, periods)[0])
+            quotes = sampling.closing_values(replace(series, values=values), periods)[0]
+            earned = shifted(quotes, 1) if spec.timing == "start" else quotes
+            return np.asarray(np.log1p(np.maximum(earned / periods.per_year, -1)))
+
+    def require_likely_size(self, logs: Array, periods: Periods, accepted: bool) -> None:
+        """`logs` are the window's. With `accepted`, the user vouches for the unit."""
+        if self.series is None:
+            return
+        name, quote = self.series.names[0], self.spec.quote
+        if np.isnan(logs).all():
+            raise Stopped(fact("rate_empty", name))
+        annual = np.expm1(np.minimum(logs, 100)) * periods.per_year
+        worst, usual = int(np.nanargmax(np.abs(annual))), float(np.nanmedian(annual))
+        in_percent = quote == "annual_percent" or self.series.origins[0].percent
+        if accepted and annual[worst] > -1:
+            return
+        # In percent, a high rate is plainly meant, unless a yield was taken for a period's return.
+        plainly_meant = in_percent and quote != "period_return"
+        if abs(annual[worst]) > 1 or (usual >= AMBIGUOUS_RATE and not plainly_meant):
+            raise Stopped(
+                fact("rate_too_large", name, rate=annual[worst], period=periods.labels[worst])
+            )
+        quotes = self.series.values[~np.isnan(self.series.values)]
+        # Yields that really are this low are published to two decimals.
+        as_published = name.upper() in _YAHOO_YIELDS or np.allclose(
+            quotes, quotes.round(2), 0, 1e-7
         )
+        unsigned = quote == "annual_percent" and not self.series.origins[0].percent
+        if unsigned and abs(quotes).max() < AMBIGUOUS_RATE and not as_published:
+            raise Stopped(fact("rate_too_small", name, largest=abs(quotes).max()))

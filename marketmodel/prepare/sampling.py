@@ -1,106 +1,129 @@
-"""A track's log return over each period. Nothing is filled, and no gap is bridged."""
-
-from dataclasses import dataclass
+"""A set's log return over each period. Nothing is filled, and no gap is bridged."""
 
 import numpy as np
 
-from marketmodel.arrays import Array
-from marketmodel.prepare.periods import weekdays_after
-from marketmodel.prepare.tracks import Track
+from marketmodel.arrays import Array, blocks
+from marketmodel.prepare.periods import DAY, LONGEST_GAP, weekdays_after
+from marketmodel.prepare.series import SeriesSet
 from marketmodel.records.returns import Gap, Periods
 
-LONGEST_GAP = 7  # days
+_BLOCK_CELLS = 100_000
 
 
-@dataclass(frozen=True)
-class Sampled:
-    returns: Array  # (m, periods), NaN wherever there is a gap or a price is not positive
-    gaps: Array  # (m, periods) of Gap
-    columns: Array  # (m, periods) the track's column that closes each period, or -1
+def _edges(series: SeriesSet, periods: Periods) -> tuple[Array, Array]:
+    """Each period's first and last column. The last is before the first if it has none."""
+    dates = series.dates
+    return dates.searchsorted(periods.starts), dates.searchsorted(periods.ends, "right") - 1
 
 
-def last_columns(track: Track, periods: Periods) -> Array:
-    """The last column with a value in each period, or -1."""
-    first = track.dates.searchsorted(periods.starts).astype(np.int32)
-    last = track.dates.searchsorted(periods.ends, "right").astype(np.int32) - 1
-    if not len(track.dates):
-        return np.full((len(track.names), len(periods)), -1, np.int32)
-    latest = ~np.isnan(track.values) * np.arange(1, len(track.dates) + 1, dtype=np.int32) - 1
-    if (last > first).any():
-        np.maximum.accumulate(latest, axis=1, out=latest)
-    columns = latest.take(last, axis=1)
-    columns[(columns < first) | (last < first)] = -1
-    return columns
+def last_values(values: Array, first: Array, last: Array) -> tuple[Array, tuple[Array, ...]]:
+    """Each series' last value between those columns; and the row, period and column of each one
+    that is not in the very last column.
+    """
+    if not values.shape[1]:
+        return np.full((len(values), len(last)), np.nan), (np.zeros(0, int),) * 3
+    found = values.take(last, axis=1)
+    found[:, last < first] = np.nan
+    if not (last > first).any():
+        return found, (np.zeros(0, int),) * 3
+    # Most blanks come before a listing or after it, and need no search.
+    absent = np.isnan(values)
+    listed, ended = absent.argmin(axis=1), values.shape[1] - absent[:, ::-1].argmin(axis=1)
+    sought = np.isnan(found) & (last > first) & (last > listed[:, None]) & (first < ended[:, None])
+    rows, periods = np.nonzero(sought)
+    columns, earlier = last[periods], [np.zeros((3, 0), int)]
+    while len(rows):
+        columns = columns - 1
+        hit = ~absent[rows, columns]
+        earlier.append(np.array([rows[hit], periods[hit], columns[hit]]))
+        rows, periods, columns = (
+            a[~hit & (columns > first[periods])] for a in (rows, periods, columns)
+        )
+    rows, periods, columns = np.hstack(earlier)
+    found[rows, periods] = values[rows, columns]
+    return found, (rows, periods, columns)
 
 
-def values_at(track: Track, columns: Array) -> Array:
-    if not len(track.dates):
-        return np.full(columns.shape, np.nan)
-    shared = columns.max(axis=0)
-    if ((columns == shared) | (columns < 0)).all():  # As in a monthly table, and much faster.
-        values = track.values.take(shared, axis=1)
-    else:
-        values = np.take_along_axis(track.values, columns, axis=1)
-    values[columns < 0] = np.nan
-    return np.asarray(values)
+def closing_values(series: SeriesSet, periods: Periods) -> Array:
+    return last_values(series.values, *_edges(series, periods))[0]
 
 
-def closing_days(track: Track, columns: Array) -> Array:
-    """Day numbers, as floats so that a period without a close can be NaN."""
-    return np.append(track.dates.astype(np.float32), np.float32(np.nan))[columns]
+def closing_days(index: SeriesSet, periods: Periods) -> Array:
+    """The day of each period's last row, or NaT."""
+    first, last = _edges(index, periods)
+    return np.append(index.dates, np.datetime64("NaT", "D"))[np.where(last < first, -1, last)]
 
 
-def sample(track: Track, periods: Periods, index_closes: Array | None) -> Sampled:
-    """`index_closes` holds the index's closing day for each period; None for the index itself."""
-    columns = last_columns(track, periods)
-    gaps = np.zeros(columns.shape, np.int8)
-    gaps[:, 0] = Gap.NO_PRICE
-    if track.is_prices:
-        prices = values_at(track, columns)
-        returns = np.empty(columns.shape)
-        with np.errstate(all="ignore"):  # The price checks report what has no logarithm.
-            np.log(prices[:, 1:] / prices[:, :-1], out=returns[:, 1:])
-        if periods.frequency == "daily":
-            gaps[:, 1:][:, np.diff(periods.ends).astype(int) > LONGEST_GAP] = Gap.INCOMPLETE
-        gaps[_either_end(columns < 0)] = Gap.NO_PRICE
-    else:
-        returns = _compound(track, periods)
-        gaps[np.isnan(returns)] = Gap.INCOMPLETE
-    if index_closes is not None and _may_close_apart(track, periods, index_closes):
-        apart = np.abs(closing_days(track, columns) - index_closes) > LONGEST_GAP
-        gaps[_either_end(apart) & (gaps == 0)] = Gap.CLOSES_APART
-    returns[gaps != 0] = np.nan
-    return Sampled(returns, gaps, columns)
+def sample(
+    series: SeriesSet, periods: Periods, index_closes: Array, out: Array, gaps: Array | None = None
+) -> None:
+    """Write the (m, periods) returns into `out`, and into `gaps` why each missing one is so.
+
+    `index_closes` holds the index's closing day in each period.
+    """
+    first, last = _edges(series, periods)
+    far = LONGEST_GAP * DAY
+    apart = abs(closing_days(series, periods) - index_closes) > far
+    too_long = np.zeros(len(periods), bool)
+    if periods.frequency == "daily":
+        too_long[1:] = np.diff(periods.ends) > far
+    for rows in blocks(len(series.names), max(len(series.dates), len(periods)), _BLOCK_CELLS):
+        values, returns = series.values[rows], out[rows]
+        closes, (row, period, column) = last_values(values, first, last)
+        if series.is_prices:
+            with np.errstate(all="ignore"):  # The price checks report what has no logarithm.
+                np.log(
+                    np.divide(closes[:, 1:], closes[:, :-1], out=returns[:, 1:]), out=returns[:, 1:]
+                )
+            returns[:, 0] = np.nan
+            np.copyto(returns, np.nan, where=np.isinf(returns))
+        else:
+            returns[:] = _compound(values, series, periods)
+        if gaps is not None:
+            gaps[rows] = np.isnan(returns) * np.int8(
+                Gap.NO_PRICE if series.is_prices else Gap.INCOMPLETE
+            )
+        spoilt = {Gap.INCOMPLETE: too_long} if too_long.any() and series.is_prices else {}
+        late = abs(series.dates[column] - index_closes[period]) > far
+        if apart.any() or late.any():
+            off = apart & ~np.isnan(closes)
+            off[row, period] = late
+            off[:, 1:] |= off[:, :-1].copy()  # A close spoils the next return too.
+            spoilt[Gap.CLOSES_APART] = off
+        for why, where in spoilt.items():
+            if gaps is not None:
+                gaps[rows][where & ~np.isnan(returns)] = why
+            np.copyto(returns, np.nan, where=where)
 
 
-def _may_close_apart(track: Track, periods: Periods, index_closes: Array) -> bool:
-    """Whether any row of the track is far from the index's close in its own period."""
-    closes = np.append(index_closes, np.nan)[periods.ends.searchsorted(track.dates)]
-    return bool((np.abs(track.dates.astype(float) - closes) > LONGEST_GAP).any())
+def returns_of(series: SeriesSet, periods: Periods) -> Array:
+    """The returns of series that are held against no index."""
+    out = np.empty((len(series.names), len(periods)))
+    sample(series, periods, np.full(len(periods), "NaT", "datetime64[D]"), out)
+    return out
 
 
-def _either_end(at_close: Array) -> Array:
-    """The returns that a fault at a period's close spoils: that period's and the next one's."""
-    spoilt = at_close.copy()
-    spoilt[:, 1:] |= at_close[:, :-1]
-    return spoilt
-
-
-def _compound(track: Track, periods: Periods) -> Array:
+def _compound(values: Array, series: SeriesSet, periods: Periods) -> Array:
     """Sum the log returns in each period, where they cover all of it."""
-    days, sums = track.dates, np.full((len(track.names), len(periods)), np.nan)
+    days, sums = series.dates, np.full((len(values), len(periods)), np.nan)
     stop = days.searchsorted(periods.ends, "right")
     start = np.append(stop[0], stop[:-1])
     held = np.flatnonzero(stop > start)
     if not len(held):
         return sums
     start, stop = start[held], stop[held]
-    if track.spacing != "daily":
-        sums[:, held] = np.where(stop - start == 1, track.values[:, start], np.nan)
+    if series.spacing != "daily":
+        if (stop - start == 1).all():
+            sums[:, held] = values[:, start]
+            return sums
+        # Series may date one period differently, as a delisting does; each may have one row in it.
+        present = ~np.isnan(values[:, : stop[-1]])
+        totals = np.add.reduceat(np.where(present, values[:, : stop[-1]], 0), start, axis=1)
+        sums[:, held] = np.where(np.add.reduceat(present, start, axis=1) == 1, totals, np.nan)
         return sums
 
     after_gap = np.diff(days, prepend=days[0], append=days[-1]).astype(int) > LONGEST_GAP
-    logs = np.where(after_gap[:-1], np.nan, track.values)
+    logs = np.where(after_gap[:-1], np.nan, values)
     if periods.frequency == "daily":
         opens = (start == 0) | (days[start - 1] == periods.ends[held - 1])
         closes = days[stop - 1] == periods.ends[held]

@@ -1,349 +1,192 @@
-"""From panels to the sample that the model is fitted to, and its history at other frequencies."""
+"""Preparation, as one straight line of steps, for the job and the library.
 
-from dataclasses import dataclass, replace
+clean the series → form cohorts → for each: align, choose the window, check, fit, add histories
+"""
+
+from dataclasses import dataclass
 from datetime import date
-from typing import get_args
 
 import numpy as np
 
-from marketmodel.arrays import Array
-from marketmodel.config.fields import Frequency, day_range
 from marketmodel.config.job import Job
-from marketmodel.errors import DataError
-from marketmodel.prepare import periods as calendar
-from marketmodel.prepare import quality, rates, tracks, views
-from marketmodel.prepare.views import Series, View
-from marketmodel.records.facts import fact
+from marketmodel.prepare import (
+    aligning,
+    checking,
+    cohorts,
+    fitting,
+    histories,
+    stale,
+    units,
+    window,
+)
+from marketmodel.prepare.cleaning import Cleaned, clean, require_sound
+from marketmodel.prepare.cohorts import Cohort
+from marketmodel.prepare.dividends import includes_dividends
+from marketmodel.prepare.periods import covering
+from marketmodel.records.facts import Fact, Stopped, fact
 from marketmodel.records.market import Market
-from marketmodel.records.prices import Origin
-from marketmodel.records.returns import Gap, History, OddPrice, Periods, Returns, Sample, Severity
-
-_FLAT = 1e-5  # No market's returns stay within a thousandth of a percent of each other.
-_PRICE_INDICES = {"^GSPC", "^SPX", "^IXIC", "^NDX", "^DJI", "^RUT", "^MXX", "^FTSE", "^N225"}
-_TOTAL_RETURN_INDICES = {"^SP500TR", "^RUTTR", "^GDAXI", "MKT-RF"}
-
-
-def prepare(market: Market, job: Job, today: date, *, keep_odd_prices: bool = False) -> Returns:
-    roles, parts = market.roles, []
-    for index in roles.indexes:
-        own = replace(
-            roles, index=index, stocks=tuple(s for s in roles.stocks if roles.index_of(s) == index)
-        )
-        own = replace(
-            own, exchange_rates={s: p for s, p in roles.exchange_rates.items() if s in own.stocks}
-        )
-        part = _Preparation(replace(market, roles=own), job, np.datetime64(today)).sample(
-            keep_odd_prices
-        )
-        parts.append(
-            replace(
-                part,
-                samples=(
-                    replace(part.samples[0], rows=np.array([roles.row_of[s] for s in own.stocks])),
-                ),
-            )
-        )
-    return replace(
-        parts[0],
-        roles=roles,
-        samples=tuple(p.samples[0] for p in parts),
-        failures={k: v for p in parts for k, v in p.failures.items()},
-    )
+from marketmodel.records.returns import Gap, Returns, Sample, Severity
 
 
 @dataclass(frozen=True)
-class _Returns:
-    """A view with currencies converted and the index's rate put back."""
-
-    view: View
-    stocks: Array
-    gaps: Array
-    index: Array
-    rate: Array | None
+class _Part:
+    sample: Sample
+    failures: dict[str, Fact]
+    flags: list[Fact]
+    notes: list[Fact]
 
 
-class _Preparation:
-    def __init__(self, market: Market, job: Job, today: np.datetime64) -> None:
-        self.market, self.job, self.today = market, job, today
-        self.roles = roles = market.roles
-        names = [*roles.stocks, roles.index, *roles.factors, *roles.exchange_rates.values()]
-        self.series = Series(market.panels, names, job.data, roles.index)
-        self._require_essentials(self.series.failures)
-        self.reference = self.series.alone(roles.index)
-        self.days = views.trading_days(self.reference)
-        if len(self.days) < 2:
-            raise DataError(f"The index {roles.index} has no returns: its column is all but empty.")
-        self.homes = {name: panel for panel in market.panels for name in panel.names}
-        self.rate_track = None
-        if name := roles.risk_free:
-            (self.rate_track,) = tracks.split_by_spacing(self.homes[name], [name], job.data)
-            for message in tracks.clashes(self.homes[name], [name], job.data).values():
-                raise DataError(message)
-
-    def _require_essentials(self, failures: dict[str, str]) -> None:
-        for name in (self.roles.index, *self.roles.factors):
-            if name in failures:
-                role = "index" if name == self.roles.index else "factor"
-                raise DataError(f"The {role} cannot be used. {failures[name]}")
-
-    def sample(self, keep: bool) -> Returns:
-        data, roles = self.job.data, self.roles
-        start, end = calendar.bounds(data)
-        periods, unfinished = views.finished_periods(self.days, data.frequency, self.today, end)
-        if self.rate_track and not self._has_rate(data.frequency):
-            raise DataError(
-                views.coarse_message(self.rate_track.names[0], self.rate_track, data.frequency)
-            )
-        main = self._returns(periods)
-        window = self._window(main, start, end)
-        periods = periods[window]
-
-        failures = self.series.failures | main.view.too_coarse
-        for fault in main.view.faults:
-            if not keep and fault.last >= window.start and fault.first < window.stop:
-                failures.setdefault(fault.series, fault.message)
-        self._require_essentials(failures)
-        for stock, pair in roles.exchange_rates.items():
-            if pair in failures:
-                failures.setdefault(stock, f"Its exchange rate cannot be used. {failures[pair]}")
-        failures |= self.market.unavailable
-
-        stocks, index, gaps = (
-            main.stocks[:, window],
-            main.index[window],
-            main.gaps[:, window].copy(),
+def prepare(market: Market, job: Job, today: date, *, keep_odd_prices: bool = False) -> Returns:
+    """With `keep_odd_prices`, no stock fails for one: the caller judges `Sample.odd_prices`."""
+    roles, panels = market.roles, market.panels
+    cleaned = clean(market, job)
+    if cleaned.rate and cleaned.rate.series and not cleaned.rate.can_make(job.data.frequency):
+        raise Stopped(
+            cohorts.too_coarse(str(roles.risk_free), cleaned.rate.series, job.data.frequency)
         )
-        rate = None if main.rate is None else main.rate[window]
-        if rate is not None and self.job.model.risk_free:
-            rates.check_size(self.job.model.risk_free, rate, periods)
-            gaps[(gaps == 0) & np.isnan(rate)] = Gap.NO_RISK_FREE
-        gaps[:, (periods.starts <= self.today) & (self.today <= periods.ends)] = Gap.UNFINISHED
-        self._check_index(index)
-        failures = self._return_failures(stocks, index, periods) | failures
-        failures = {name: failures[name] for name in roles.stocks if name in failures}
-        failed = [self.series.rows[name] for name in failures]
-
-        def as_fitted(logs: Array, less: Array | None) -> Array:
-            convert = np.expm1 if self.job.model.returns == "simple" else np.asarray
-            return np.asarray(convert(logs) - (0.0 if less is None else convert(less)))
-
-        fitted = as_fitted(stocks, rate)
-        fitted[gaps != 0] = fitted[failed] = np.nan
-        factor_rows = [self.series.rows[name] for name in roles.factors]
-        origins = {
-            n: o for p in self.market.panels for n, o in zip(p.names, p.origins, strict=True)
-        }
-        everything, index = fitted.copy(), as_fitted(index, rate)
-        out = self._excluded(periods)
-        fitted[:, out], gaps[:, out] = np.nan, Gap.EXCLUDED
-        lacking = np.isin(gaps, (Gap.NO_PRICE, Gap.INCOMPLETE))
-        gaps[lacking & ~np.logical_or.accumulate(~lacking, axis=1)] = Gap.NOT_STARTED
-        gaps[~np.logical_or.accumulate(~lacking[:, ::-1], axis=1)[:, ::-1]] = Gap.ENDED
-        gaps[lacking.all(axis=1)] = Gap.NO_PRICE
-        counts, least = np.count_nonzero(~np.isnan(fitted), axis=1), self.job.model.min_observations
-        facts = {name: fact("stated", name, text=text) for name, text in failures.items()}
-        for row in np.flatnonzero(counts < least):
-            name, fitted[row] = roles.stocks[row], np.nan
-            failed.append(int(row))
-            facts.setdefault(name, fact("too_few_returns", name, count=counts[row], minimum=least))
-        odd = [
-            OddPrice(
-                fact("odd_step", s.series, date=s.date, before=s.before, after=s.after),
-                s.period - window.start,
-                s.period - window.start,
-                Severity.COULD_BE_REAL,
-            )
-            for s in main.view.steps
-            if window.start <= s.period < window.stop
-        ] + [
-            OddPrice(
-                fact("stated", f.series, text=f.message),
-                f.first - window.start,
-                f.last - window.start,
-                Severity.CANNOT_BE_REAL,
-            )
-            for f in main.view.faults
-            if keep and f.last >= window.start and f.first < window.stop
-        ]
-        histories = self._histories(main, periods, failed)
-        weeks = {
-            day: histories["weekly"]
-            for day in ("monday", "tuesday", "wednesday", "thursday", "friday")
-            if "daily" in histories and "weekly" in histories
-        }
-        sample = Sample(
-            roles.index,
-            roles.stocks,
-            np.arange(len(fitted)),
-            periods,
-            self.job.model.returns,
-            np.where(out, np.nan, index),
-            fitted,
-            None if rate is None else as_fitted(rate, None),
-            as_fitted(main.view.returns[factor_rows, window].T, None),
-            gaps,
-            counts,
-            self._includes_dividends(origins[roles.index]),
-            tuple(odd),
-            histories,
-            weeks,
-            (everything, index) if data.exclude else None,
+    failures = {name: fact("stated", name, text=why) for name, why in market.unavailable.items()}
+    failures = _passed_on(cleaned.failures, market) | failures
+    formed, mismatched = cohorts.form(cleaned.sets, roles, job.data, failures)
+    failures |= mismatched
+    parts = [
+        _prepare_cohort(
+            cohort, cleaned, market, job, np.datetime64(today), set(failures), keep_odd_prices
         )
-        stale = dict(run for t in self.series.tracks for run in quality.unchanged_runs(t, periods))
-        notes = self._notes(periods, unfinished if window.stop == len(main.index) else None)
-        return Returns(
-            roles,
-            (sample,),
-            facts,
-            tuple(fact("unchanged_prices", name, **run._asdict()) for name, run in stale.items()),
-            tuple(fact("stated", text=note) for note in notes),
-            origins,
-            {
-                name: count
-                for panel in self.market.panels
-                for name, count in zip(
-                    panel.names,
-                    np.count_nonzero(~np.isnan(panel.values), axis=1).tolist(),
-                    strict=True,
-                )
-            },
+        for cohort in formed
+    ]
+
+    failures = {name: why for part in parts for name, why in part.failures.items()} | failures
+    origins = {n: o for panel in panels for n, o in zip(panel.names, panel.origins, strict=True)}
+    flags = [flag for part in parts for flag in part.flags]
+    flags += [dating for dating in cleaned.datings if not dating.values["sure"]]
+    flags += [
+        Fact(doubt.code, name, doubt.values)
+        for name, origin in origins.items()
+        for doubt in origin.doubts
+        if job.data.convert_currency or doubt.code != "currency_unknown"
+    ]
+    notes = [fact("stated", text=note) for panel in panels for note in panel.notes]
+    notes += [*market.notes, *cleaned.datings, *(note for part in parts for note in part.notes)]
+    counts = (np.count_nonzero(~np.isnan(panel.values), axis=1).tolist() for panel in panels)
+    return Returns(
+        roles,
+        tuple(part.sample for part in parts),
+        {name: failures[name] for name in roles.stocks if name in failures},
+        tuple({(f.code, f.series, f.values.get("date")): f for f in flags}.values()),
+        tuple(notes),
+        origins,
+        {
+            n: c
+            for panel, own in zip(panels, counts, strict=True)
+            for n, c in zip(panel.names, own, strict=True)
+        },
+    )
+
+
+def _passed_on(failures: dict[str, Fact], market: Market) -> dict[str, Fact]:
+    """A regressor's fault stops the run, and an exchange rate's fails the stocks that need it."""
+    require_sound(failures, market)
+    return {
+        stock: fact("exchange_rate_unusable", stock, cause=failures[pair])
+        for stock, pair in market.roles.exchange_rates.items()
+        if pair in failures
+    } | failures
+
+
+def _prepare_cohort(
+    cohort: Cohort,
+    cleaned: Cleaned,
+    market: Market,
+    job: Job,
+    today: np.datetime64,
+    failed: set[str],
+    keep_odd_prices: bool,
+) -> _Part:
+    data, roles, days = job.data, market.roles, cleaned.index_days[cohort.index]
+    members = aligning.members(cohort, cleaned, roles, job, failed)
+    every, unfinished = window.finished(
+        covering(days, data.frequency, cohort.closing), days, today, data
+    )
+    aligned = aligning.align(members, every, cleaned, job, with_gaps=True)
+    span = fitting.choose_window(members, aligned, data, days)
+    periods = every[span]
+    if cleaned.rate and aligned.rate is not None:
+        accepted = "all" in data.accept.get(roles.risk_free or "", ())
+        cleaned.rate.require_likely_size(aligned.rate[span], periods, accepted)
+
+    excluded = window.excluded(data, periods)
+    odd = [
+        each
+        for each in checking.odd_in_window(members, aligned, span)
+        if not excluded[max(each.first, 0) : each.last + 1].all()
+    ]
+    failures = {
+        each.fact.series: each.fact
+        for each in reversed(odd)
+        if each.severity > Severity.COULD_BE_REAL
+        and not (keep_odd_prices and each.fact.series not in roles.regressors)
+    }
+    named = (*members.names, *filter(None, [roles.risk_free]))
+    failures |= checking.clashes_in_window(named, cleaned.clashes, every, span)
+    failures = _passed_on(failures, market)
+    units.require_varying_index(cohort.index, aligned.returns[members.stocks, span])
+    flags = checking.before_window(members, aligned, span)
+    flags += [run for each in members.sets for run in stale.unchanged_runs(each.series, periods)]
+
+    fitted = fitting.as_fitted(members, aligned, span, job, today)
+    stocks = fitted.stocks.copy() if keep_odd_prices else fitted.stocks
+    if not all(each.series.is_prices for each in members.sets):
+        for row, column, loss in checking.total_losses(cohort.stocks, stocks, periods):
+            stocks[row, column], fitted.gaps[row, column] = np.nan, Gap.TOTAL_LOSS
+            flags.append(loss)
+    timing = histories.in_step(members, stocks, fitted.index, periods.unit, job)
+    failures = timing.failures | failures
+    faulty = np.array([name in failures or name in failed for name in cohort.stocks])
+    counts = np.count_nonzero(~np.isnan(stocks), axis=1)
+    thin = counts < job.model.min_observations
+    for row in np.flatnonzero(thin & ~faulty).tolist():
+        failures[cohort.stocks[row]] = _too_few(
+            cohort.stocks[row], counts[row], fitted.gaps[row], job
         )
+    for values in (stocks, *(fitted.with_excluded or ())[:1]):
+        values[faulty | thin] = np.nan
 
-    def _excluded(self, periods: Periods) -> Array:
-        out = np.zeros(len(periods), bool)
-        for first, last in self.job.data.exclude:
-            out |= (periods.ends >= np.datetime64(day_range(first)[0])) & (
-                periods.starts <= np.datetime64(day_range(last)[1])
-            )
-        return out
+    fitted.gaps[[name in failed for name in cohort.stocks]] = Gap.NONE  # It was never sampled.
+    other = histories.gather(members, aligned, periods, faulty, cleaned, job, today)
+    sample = Sample(
+        index_name=cohort.index,
+        names=cohort.stocks,
+        rows=np.array([roles.row_of[name] for name in cohort.stocks]),
+        periods=periods,
+        kind=job.model.returns,
+        index=fitted.index,
+        stocks=stocks,
+        risk_free=fitted.risk_free,
+        factors=fitted.factors,
+        gaps=fitted.gaps,
+        counts=counts,
+        index_includes_dividends=includes_dividends(
+            cohort.index, members.index.origins[0], data.index_includes_dividends
+        ),
+        odd_prices=tuple(odd),
+        histories=other.by_frequency,
+        weeks_by_day=other.weeks_by_day,
+        with_excluded=fitted.with_excluded,
+    )
+    last = unfinished if span.stop == len(every) else None
+    notes = fitting.window_notes(cohort.index, periods, data, last, today)
+    return _Part(
+        sample, failures, flags + timing.flags + other.flags * (not keep_odd_prices), notes
+    )
 
-    def _has_rate(self, frequency: Frequency) -> bool:
-        spec = self.job.model.risk_free
-        return spec is not None and rates.can_make(spec, self.rate_track, frequency)
 
-    def _returns(self, periods: Periods) -> _Returns:
-        view, rows = self.series.view(periods, self.reference), self.series.rows
-        count, index_row = len(self.roles.stocks), rows[self.roles.index]
-        index = view.returns[index_row].copy()
-        stocks, gaps = view.returns[:count], view.gaps[:count].copy()
-        for stock, pair in self.roles.exchange_rates.items():
-            row = rows[stock]
-            stocks[row] += view.returns[rows[pair]]
-            gaps[row, (gaps[row] == 0) & (view.gaps[rows[pair]] != 0)] = Gap.NO_EXCHANGE_RATE
-        gaps[(gaps == 0) & (view.gaps[index_row] != 0)] = Gap.NO_INDEX
-
-        def is_log(name: str | None) -> bool:
-            return name is not None and self.homes[name].holds == "log_returns"
-
-        spec, rate = self.job.model.risk_free, None
-        if spec and self._has_rate(periods.frequency):
-            rate = rates.log_rates(spec, self.rate_track, is_log(self.roles.risk_free), periods)
-            if self.job.model.is_excess(self.roles.index):
-                with np.errstate(all="ignore"):  # A rate in the wrong unit is reported later.
-                    simple = np.log1p(np.expm1(index) + np.expm1(rate))
-                    index = index + rate if is_log(self.roles.index) else simple
-        return _Returns(view, stocks, gaps, index, rate)
-
-    def _window(
-        self, main: _Returns, start: np.datetime64 | None, end: np.datetime64 | None
-    ) -> slice:
-        """What `start` and `end` select. An open end is where the stocks' returns end."""
-        self._require_essentials(main.view.too_coarse)
-        periods, name = main.view.periods, self.roles.index
-        first = 0 if start is None else periods.starts.searchsorted(start)
-        of_index = first + np.flatnonzero(main.view.gaps[self.series.rows[name], first:] == 0)
-        if not len(of_index):
-            raise DataError(
-                f"The index {name} has no {periods.frequency} returns in the window. Its data run "
-                f"from {self.days[0]} to {self.days[-1]}; check start and end."
-            )
-        of_stocks = first + np.flatnonzero((main.gaps[:, first:] == 0).any(axis=0))
-        opening, closing = (
-            of_stocks if bound is None and len(of_stocks) else of_index for bound in (start, end)
-        )
-        return slice(int(opening[0]), int(closing[-1]) + 1)
-
-    def _check_index(self, index: Array) -> None:
-        known = index[~np.isnan(index)]
-        if np.isinf(known).any():
-            raise DataError(f"The index {self.roles.index} has a return of -100%; check its data.")
-        if len(known) > 1 and np.ptp(known) < _FLAT:
-            raise DataError(
-                f"The index {self.roles.index} has the same return in every period of the window, "
-                "so no beta exists. Check that the index names the right column."
-            )
-
-    def _return_failures(self, stocks: Array, index: Array, periods: Periods) -> dict[str, str]:
-        names, home = self.roles.stocks, self.homes[self.roles.index]
-        failures = {}
-        for row, column in zip(
-            *np.divmod(np.flatnonzero(np.isinf(stocks)), len(periods)), strict=True
-        ):
-            if self.job.model.returns == "log":
-                failures[names[row]] = (
-                    f"{names[row]} loses 100% in {periods.labels[column]}: there is no log return. "
-                    'Set returns = "simple", or leave that date out with ignore.'
-                )
-        others = [
-            row
-            for row, name in enumerate(names)
-            if self.homes.get(name, home) is not home
-            and "all" not in self.job.data.accept.get(name, ())
-        ]
-        finite = np.where(np.isinf(stocks[others]), np.nan, stocks[others])
-        return failures | quality.out_of_step(
-            [names[i] for i in others], finite, index, periods.unit
-        )
-
-    def _includes_dividends(self, origin: Origin) -> bool | None:
-        name = self.roles.index.upper()
-        if self.job.data.index_includes_dividends is not None:
-            return self.job.data.index_includes_dividends
-        if name in _TOTAL_RETURN_INDICES or name.endswith((" TR", "_TR", "TOTAL RETURN")):
-            return True
-        if origin.pays_dividends:  # A fund, whose adjusted price holds them.
-            return origin.adjusted
-        return False if name in _PRICE_INDICES else None
-
-    def _notes(self, periods: Periods, unfinished: str | None) -> tuple[str, ...]:
-        data, labels = self.job.data, periods.labels
-        start, end = calendar.bounds(data)
-        notes = [note for panel in self.market.panels for note in panel.notes]
-        slack = np.timedelta64(6 if data.frequency == "daily" else 0, "D")
-        if start is not None and periods.starts[0] > start + slack:
-            notes.append(
-                f"The index's returns begin in {labels[0]}, later than start = {data.start}."
-            )
-        if unfinished:
-            notes.append(unfinished)
-        elif end is not None and periods.ends[-1] < end - slack:
-            notes.append(f"The index's returns end in {labels[-1]}, earlier than end = {data.end}.")
-        if periods.starts[-1] > self.today:
-            notes.append(f"The data run to {labels[-1]}, which is in the future.")
-        return tuple(dict.fromkeys(notes))
-
-    def _histories(self, main: _Returns, window: Periods, failed: list[int]) -> dict[str, History]:
-        histories = {window.frequency: self._history(main, window, failed)}
-        for frequency in get_args(Frequency):
-            possible = self.reference.can_make(frequency) and (
-                self._has_rate(frequency) or not self.job.model.is_excess(self.roles.index)
-            )
-            if possible and frequency not in histories:
-                periods, _ = views.finished_periods(self.days, frequency, self.today, None)
-                kept = np.count_nonzero(calendar.weekdays_after(window.ends[-1], periods.ends) <= 0)
-                if kept > 1:
-                    histories[frequency] = self._history(
-                        self._returns(periods[:kept]), window, failed
-                    )
-        return {str(frequency): history for frequency, history in histories.items()}
-
-    def _history(self, returns: _Returns, window: Periods, failed: list[int]) -> History:
-        periods = returns.view.periods
-        if periods.frequency == window.frequency:
-            periods = periods[: periods.ends.searchsorted(window.ends[-1], "right")]
-        stocks = returns.stocks[:, : len(periods)]
-        stocks[failed] = np.nan
-        start = int(periods.starts.searchsorted(window.starts[0]))
-        return History(
-            periods, returns.index[: len(periods)], stocks, start, self._excluded(periods)
-        )
+def _too_few(name: str, count: int, gaps: np.ndarray, job: Job) -> Fact:
+    """With what cost the stock most periods, unless it simply has no prices."""
+    found = fact("too_few_returns", name, count=int(count), minimum=job.model.min_observations)
+    lost = np.bincount(gaps, minlength=len(Gap))
+    lost[[Gap.NONE, Gap.NO_PRICE, Gap.NOT_STARTED, Gap.ENDED]] = 0
+    if not lost.any():
+        return found
+    return found.plus(
+        cause=fact("periods_lost", count=int(lost.max()), gap=Gap(int(lost.argmax())))
+    )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from marketmodel.records.facts import Fact
 from marketmodel.records.prices import Panel
 
 
@@ -47,3 +48,4 @@ class Market:
     roles: Roles
     unavailable: Mapping[str, str]
     """Why each name that no panel holds could not be had, in its source's words."""
+    notes: tuple[Fact, ...] = ()

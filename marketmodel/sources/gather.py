@@ -1,48 +1,34 @@
 """Give each name in the config a series, from the tables already read or else from Yahoo."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from marketmodel.config.fields import Settings
 from marketmodel.config.job import Job
 from marketmodel.errors import ConfigError, DataError
+from marketmodel.records.facts import fact
 from marketmodel.records.market import Market, Roles
 from marketmodel.records.prices import Panel
 from marketmodel.sources.currencies import currency_pairs
 from marketmodel.sources.fetching import Fetcher
 from marketmodel.sources.joining import join_namesakes
-from marketmodel.text import folded, listing, suggestion
+from marketmodel.sources.naming import (
+    Spelling,
+    aliases,
+    factors_told_apart,
+    not_stocks,
+    spelling_of,
+)
+from marketmodel.text import listing
 
 _SUGGESTIONS = 20  # Each costs a pass over all the names.
 
 
-class Spelling:
-    """Finds a name as the data spell it, whatever its letter case."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = dict.fromkeys(names)
-
-    @cached_property
-    def _loose(self) -> dict[str, str | None]:
-        found: dict[str, str | None] = {}
-        for name in self.names:
-            key = folded(name)
-            found[key] = None if key in found else name
-        return found
-
-    def __call__(self, name: str) -> str:
-        return name if name in self.names else self._loose.get(folded(name)) or name
-
-    def hint(self, name: str) -> str:
-        return suggestion(name, self.names) or f" There are: {listing(list(self.names))}."
-
-
 def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market:
-    panels = join_namesakes(tables)
-    spell = Spelling(name for panel in panels for name in panel.names)
-    index, factors = spell(job.data.index), tuple(map(spell, job.model.factors))
+    panels = join_namesakes(factors_told_apart(tables))
+    spell = Spelling((name for panel in panels for name in panel.names), aliases(panels))
+    index, factors = spell(job.data.index), tuple(map(spell.factor, job.model.factors))
     rate = job.model.risk_free
-    risk_free = spell(rate.series) if rate and rate.series else None
+    risk_free = spell.factor(rate.series) if rate and rate.series else None
     own_indexes = {spell(stock): spell(name) for stock, name in job.data.indexes.items()}
     essential = [
         index,
@@ -72,7 +58,11 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
                 f"The {role} {name} is not available. {unavailable[name]}"
             )
     others = [name for name in spell.names if name not in essential and not name.endswith("=X")]
-    stocks = tuple(dict.fromkeys(map(spell, job.data.stocks))) or tuple(others)
+    spare = set() if job.data.stocks else set(not_stocks(panels))
+    stocks = tuple(dict.fromkeys(map(spell, spell.listed(job.data.stocks))))
+    peers = map(spell, job.valuation.companies)
+    stocks = stocks or tuple(dict.fromkeys([*(n for n in others if n not in spare), *peers]))
+    passed = [name for name in others if name in spare and name not in stocks]
     if not stocks:
         raise ConfigError(f"The data hold no series besides {listing(essential)}. Add the stocks.")
     obtain(stocks)
@@ -97,13 +87,18 @@ def gather(job: Job, tables: Sequence[Panel], fetcher: Fetcher | None) -> Market
         panels += [download.panel(name) for name, download in fetcher.downloads.items()]
     converted = {stock: pair for stock, pair in pairs.items() if stock not in unavailable}
     roles = Roles(index, stocks, bool(job.data.stocks), factors, risk_free, converted, own_indexes)
-    return Market(tuple(panels), roles, unavailable)
+    return Market(
+        tuple(panels), roles, unavailable, (fact("not_stocks", names=passed),) * bool(passed)
+    )
 
 
 def respell(job: Job, market: Market) -> Job:
     """The config with the names in its tables spelt as the data spell them."""
-    every = Spelling([*(n for panel in market.panels for n in panel.names), *market.unavailable])
-    stocks = Spelling(market.roles.stocks)
+    every = Spelling(
+        [*(n for panel in market.panels for n in panel.names), *market.unavailable],
+        aliases(market.panels),
+    )
+    stocks = spelling_of(market)
     # --stocks may narrow a config, so an entry that Yahoo was not asked about is no mistake.
     lenient = job.data.origin == "yahoo"
     mistakes: list[str] = []
@@ -121,6 +116,7 @@ def respell(job: Job, market: Market) -> Job:
         given = getattr(settings, key)
         if not given or (key == "detail" and job.report.detail_word):
             continue
+        given = given if isinstance(given, dict) else spell.listed(given)
         unknown = [name for name in given if spell(name) not in spell.names]
         if not (lenient and section == "data"):
             mistakes += [

@@ -1,4 +1,4 @@
-"""One series from the pieces that several tables hold."""
+"""One series from the pieces that several tables hold, such as one export for each year."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,16 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from marketmodel.arrays import Array
 from marketmodel.errors import DataError
-from marketmodel.records.prices import Panel
+from marketmodel.records.prices import Origin, Panel
 from marketmodel.sources.pivot import pivot
 from marketmodel.text import listing
 
+_FEWEST_SHARED = 3  # Dates that can show a factor to be common.
+_HALF_A_CENT, _DRIFT, _MOST_ROUNDING = 0.0051, 2e-4, 0.01
+Piece = tuple[Panel, int]
+
 
 def join_namesakes(panels: Sequence[Panel]) -> list[Panel]:
-    """Make one series of those that several tables hold, such as one export for each year."""
     counts = Counter(name for panel in panels for name in panel.names)
-    pieces: dict[str, list[tuple[Panel, int]]] = {name: [] for name in counts if counts[name] > 1}
+    pieces: dict[str, list[Piece]] = {name: [] for name in counts if counts[name] > 1}
+    if not pieces:
+        return list(panels)
     joined = []
     for panel in panels:
         alone = [i for i, name in enumerate(panel.names) if name not in pieces]
@@ -34,29 +40,26 @@ def join_namesakes(panels: Sequence[Panel]) -> list[Panel]:
     return joined + [_join({name: pieces[name] for name in names}) for names in together.values()]
 
 
-def _join(pieces: dict[str, list[tuple[Panel, int]]]) -> Panel:
+def _join(pieces: dict[str, list[Piece]]) -> Panel:
     """Join series that come from the same set of tables."""
     names = tuple(pieces)
     panels = [panel for panel, _ in pieces[names[0]]]
-    origins = []
-    for name, parts in pieces.items():
-        each = [panel.origins[i] for panel, i in parts]
-        sources = listing(list(dict.fromkeys(origin.source for origin in each)), 3)
-        kinds = {
-            (p.holds, p.dated, o.percent, o.currency, o.adjusted)
-            for p, o in zip(panels, each, strict=True)
-        }
-        if len(kinds) > 1:
-            raise DataError(
-                f"{sources} each hold a series called {name}, but differ in holds, percent, "
-                "adjusted, dated or currency. Give one of them another name, or the same settings."
-            )
-        origins.append(each[0]._replace(source=sources, rows=sum(origin.rows for origin in each)))
     calendar, slots = np.unique(np.concatenate([p.dates for p in panels]), return_inverse=True)
-    values = np.array(
-        [np.concatenate([p.values[i] for p, i in parts]) for parts in pieces.values()]
+    places = np.split(slots, np.cumsum([len(panel.dates) for panel in panels])[:-1])
+    origins, values, notes = [], [], []
+    for name, parts in pieces.items():
+        origin, own = _origin(name, parts), [panel.values[i].copy() for panel, i in parts]
+        if panels[0].holds == "prices":
+            seams, rescaled = _chain(own, places, len(calendar))
+            origin = origin._replace(seams=tuple(calendar[seams].astype(str).tolist()))
+            notes += [name] * rescaled
+        origins.append(origin)
+        values.append(np.concatenate(own))
+    table, clashes = pivot(names, calendar, np.arange(len(names))[:, None], slots, np.array(values))
+    note = (
+        f"The files of {listing(notes)} differ by one factor where they overlap, as downloads from "
+        "different days do. They are chained on the scale of the latest."
     )
-    table, clashes = pivot(names, calendar, np.arange(len(names))[:, None], slots, values)
     return replace(
         panels[0],
         names=names,
@@ -65,5 +68,52 @@ def _join(pieces: dict[str, list[tuple[Panel, int]]]) -> Panel:
         origins=tuple(origins),
         clashes=sum((panel.clashes for panel in panels), clashes),
         unreadable={name: why for panel in panels for name, why in panel.unreadable.items()},
-        notes=sum((panel.notes for panel in panels), ()),
+        notes=sum((panel.notes for panel in panels), (note,) * bool(notes)),
     )
+
+
+def _origin(name: str, parts: list[Piece]) -> Origin:
+    each = [panel.origins[i] for panel, i in parts]
+    sources = listing(list(dict.fromkeys(origin.source for origin in each)), 3)
+    kinds = {
+        (panel.holds, panel.dated, origin.percent, origin.currency, origin.adjusted)
+        for (panel, _), origin in zip(parts, each, strict=True)
+    }
+    if len(kinds) > 1:
+        raise DataError(
+            f"{sources} each hold a series called {name}, but differ in holds, percent, "
+            "adjusted, dated or currency. Give one of them another name, or the same settings."
+        )
+    aliases = tuple(dict.fromkeys(alias for origin in each for alias in origin.aliases))
+    return each[0]._replace(source=sources, rows=sum(o.rows for o in each), aliases=aliases)
+
+
+def _chain(prices: list[Array], places: list[Array], days: int) -> tuple[list[int], bool]:
+    """Put earlier pieces on the scale of later ones, in place, where an overlap shows the factor.
+
+    Returns the slots at which a piece starts with no overlap, and whether any was rescaled.
+    """
+    known, seams, rescaled = np.full(days, np.nan), [], False
+    held = [(own, slots, slots[~np.isnan(own)]) for own, slots in zip(prices, places, strict=True)]
+    for own, slots, used in sorted((h for h in held if len(h[2])), key=lambda h: -h[2][-1]):
+        shared = np.flatnonzero((own > 0) & (known[slots] > 0))
+        later = np.flatnonzero(~np.isnan(known))
+        if len(later) and not len(shared):
+            seams += later[later > used[-1]][:1].tolist()
+        elif factor := _common_factor(own[shared], known[slots[shared]]):
+            own *= factor
+            own[shared] = np.nan
+            rescaled |= abs(factor - 1) > _DRIFT
+        known[slots] = np.where(np.isnan(known[slots]), own, known[slots])
+    return seams, rescaled
+
+
+def _common_factor(old: Array, new: Array) -> float | None:
+    """The one ratio that the shared prices have, within rounding, if they have one."""
+    if len(old) > _FEWEST_SHARED:  # The older download's last price may be from during that day.
+        old, new = old[:-1], new[:-1]
+    if not len(old):
+        return None
+    factor = float(np.median(new / old)) if len(old) >= _FEWEST_SHARED else 1.0
+    rounding = np.minimum(_HALF_A_CENT * (1 + factor) / new, _MOST_ROUNDING) + _DRIFT
+    return factor if (abs(old * factor / new - 1) <= rounding).all() else None

@@ -1,11 +1,12 @@
 """A fact's label and sentence.
 
 A sentence is a `str.format` template over `series` and the fact's values. `!q` quotes a value as
-TOML does, and `!l` lists several. A config line to paste stands in backticks, after the table that
-it belongs under: `data|start = "2020"`. A value named `cause` is a fact, told after the sentence.
+TOML does, `!l` lists several, `!g` words a Gap and `!c` a closing day. A config line to paste
+stands in backticks, after its table: `data|start = "2020"`. A value named `cause` is a fact, told
+after the sentence.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from string import Formatter
 from typing import Any, NamedTuple
@@ -19,6 +20,12 @@ Wording = Mapping[str, tuple[str, str]]
 """From a code to its label, of a few words, and its sentence."""
 _SHARED: Wording = data.WORDING | downloads.WORDING
 _MOST_CAUSES = 20
+_CONVERSIONS: dict[str, Callable[[Any], str]] = {
+    "q": quoted,
+    "l": listing,
+    "g": data.GAPS.__getitem__,
+    "c": data.closing_day,
+}
 
 
 class Fix(NamedTuple):
@@ -32,7 +39,7 @@ class Fix(NamedTuple):
 
 class _Template(Formatter):
     def convert_field(self, value: Any, conversion: str | None) -> Any:
-        return {"q": quoted, "l": listing}[conversion](value) if conversion else value  # type: ignore[operator]
+        return _CONVERSIONS[conversion](value) if conversion else value
 
 
 def _fill(template: str, fact: Fact) -> str:
