@@ -10,7 +10,7 @@ from marketmodel.analyses.market_model import AlphaCount, count_alphas, judge_te
 from marketmodel.analyses.regression import measure, require_independent, widest
 from marketmodel.arrays import Array
 from marketmodel.errors import DataError
-from marketmodel.records.columns import Column, Unit
+from marketmodel.records.columns import Column, Tabled, Unit
 from marketmodel.records.regression import Regression, Verdict
 from marketmodel.records.results import Findings, Results
 from marketmodel.records.returns import Sample
@@ -34,9 +34,17 @@ def analyse(results: Results) -> Findings | None:
     design = partial(factor_design, factors=factors, minimum=results.job.model.min_observations)
     fit = returns.each(lambda sample: measure(*design(sample), method))
     alpha = judge_term(fit, 0, 0, method)
-    q, robust = inference.false_discovery_q(alpha.p), widest(fit.by_errors.values()).alpha
-    per_year = results.facts("market_model").per_year
+    alphas = count_alphas(alpha, inference.false_discovery_q(alpha.p), method)
+    columns, checked = factor_columns(fit, factors, results.facts("market_model").per_year)
+    check = of_columns(returns, design, method, checked)
+    return Findings(FactorModel(fit, alpha, alphas), columns, checks={"factors": check})
 
+
+def factor_columns(
+    fit: Regression, factors: tuple[str, ...], per_year: Array | float
+) -> tuple[Tabled, dict[str, Quantity]]:
+    """The columns, and what the cross-check compares each with."""
+    robust = widest(fit.by_errors.values()).alpha
     terms = [
         ("alpha", Unit.RETURN, "Alpha with factors"),
         ("beta", Unit.NUMBER, "Beta with factors"),
@@ -67,15 +75,22 @@ def analyse(results: Results) -> Findings | None:
     pairs = [(column, values) for column, (values, _) in checked.items()]
     used = Column("factor_n", Unit.COUNT, "Returns used with factors")
     pairs.insert(len(terms) + 1, (used, np.where(fit.df > 0, fit.n, np.nan)))
-    check = of_columns(returns, design, method, {c.name: part for c, (_, part) in checked.items()})
-    facts = FactorModel(fit, alpha, count_alphas(alpha, q, method))
-    return Findings(facts, dict(pairs), checks={"factors": check})
+    return dict(pairs), {column.name: part for column, (_, part) in checked.items()}
 
 
 def factor_design(sample: Sample, factors: tuple[str, ...], minimum: int) -> tuple[Array, Array]:
-    """The stocks that share enough periods with the factors, and the regressors."""
-    names = [sample.index_name, *factors]
     x = np.column_stack([sample.index, sample.factors])
+    simple = None
+    if sample.kind == "log":
+        simple = np.column_stack([sample.as_simple(sample.index), np.expm1(sample.factors)])
+    return with_factors(sample.stocks, x, simple, [sample.index_name, *factors], minimum), x
+
+
+def with_factors(y: Array, x: Array, simple: Array | None, names: list[str], minimum: int) -> Array:
+    """The stocks that share enough periods with `x`, the index and the factors.
+
+    `simple` is `x` as simple returns, if it holds log ones.
+    """
     complete = ~np.isnan(x).any(axis=1)
     if complete.sum() < (needed := max(minimum, len(names) + 2)):
         raise DataError(
@@ -83,8 +98,7 @@ def factor_design(sample: Sample, factors: tuple[str, ...], minimum: int) -> tup
             f"factor model needs {needed}. Check the factors' dates, start and end."
         )
     require_independent(x, names, True, _NEARLY_COLLINEAR)
-    if sample.kind == "log":  # Logarithms bend an exact relation between simple returns.
-        simple = np.column_stack([sample.as_simple(sample.index), np.expm1(sample.factors)])
+    if simple is not None:  # Logarithms bend an exact relation between simple returns.
         require_independent(simple, names, True, _NEARLY_COLLINEAR)
-    enough = np.count_nonzero(~np.isnan(sample.stocks) & complete, axis=1) >= needed
-    return np.where(enough[:, None], sample.stocks, np.nan), x
+    enough = np.count_nonzero(~np.isnan(y) & complete, axis=1) >= needed
+    return np.where(enough[:, None], y, np.nan)

@@ -9,12 +9,12 @@ import numpy as np
 
 from marketmodel.analyses.long_table import long_table
 from marketmodel.analyses.regression import measure
-from marketmodel.arrays import Array, Columns, in_blocks
+from marketmodel.arrays import Array, in_blocks
 from marketmodel.records.columns import Column, Unit
 from marketmodel.records.regression import Method
 from marketmodel.records.results import Findings, Results
 from marketmodel.records.returns import Sample
-from marketmodel.stats.rolling import rolling
+from marketmodel.stats.rolling import after_the_last, rolling
 
 _DEFAULT_YEARS = {"monthly": 3, "weekly": 2, "daily": 1}
 _BLOCK_CELLS = 400_000
@@ -61,20 +61,21 @@ def analyse(results: Results) -> Findings:
 
     def extremes(sample: Sample) -> tuple[Array, ...]:
         def of_block(y: Array) -> tuple[Array, ...]:
-            beta = while_listed(y, sample.index, window, minimum)["beta"]
+            beta = rolling(y, sample.index, window, minimum, while_listed=True)["beta"]
             return beta[:, -1].copy(), np.fmin.reduce(beta, axis=1), np.fmax.reduce(beta, axis=1)
 
         return in_blocks(of_block, sample.stocks, _BLOCK_CELLS)
 
     def every_window(sample: Sample) -> tuple[Array, dict[Column, Array]]:
-        found = while_listed(sample.stocks, sample.index, window, minimum)
+        found = rolling(sample.stocks, sample.index, window, minimum, while_listed=True)
         found["n"] = _counts(sample.stocks, window)
         return ~np.isnan(found["beta"]), {column: found[column.name] for column in _LONG}
 
     paths: dict[int, Path] = {}
     for sample in returns.samples:
         if (shown := np.isin(sample.rows, results.detailed)).any():
-            found = _paths(sample.stocks[shown], sample, window, minimum, results.method)
+            data = sample.stocks[shown], sample.index, sample.periods.ends
+            found = beta_paths(*data, window, minimum, results.method)
             paths |= zip(sample.rows[shown].tolist(), found, strict=True)
     wanted = "rolling" in results.job.report.tables
     return Findings(
@@ -84,27 +85,15 @@ def analyse(results: Results) -> Findings:
     )
 
 
-def while_listed(y: Array, x: Array, window: int, minimum: int) -> Columns:
-    """The rolling fit, which ends with each stock's last return."""
-    found = rolling(y, x, window, minimum)
-    if np.isnan(y[:, -1:]).any():
-        over = _after_the_last(y)
-        for values in found.values():
-            np.copyto(values, np.nan, where=over)
-    return found
-
-
-def _after_the_last(y: Array) -> Array:
-    return np.asarray(np.arange(y.shape[1], 0, -1) <= np.isnan(y[:, ::-1]).argmin(axis=1)[:, None])
-
-
 def _counts(y: Array, window: int) -> Array:
     counts = np.cumsum(~np.isnan(y), axis=1)
     counts[:, window:] = counts[:, window:] - counts[:, :-window]
     return np.asarray(counts)
 
 
-def _paths(y: Array, sample: Sample, window: int, minimum: int, method: Method) -> list[Path]:
+def beta_paths(
+    y: Array, x: Array, days: Array, window: int, minimum: int, method: Method
+) -> list[Path]:
     """Robust errors have no running sums, so each window that is drawn is fitted in full."""
     n, method = y.shape[1], method.only(*method.headline)
     ends = np.unique(np.linspace(min(minimum, n) - 1, n - 1, _MOST_DRAWN).round().astype(int))
@@ -114,9 +103,9 @@ def _paths(y: Array, sample: Sample, window: int, minimum: int, method: Method) 
         span = np.arange(max(ends[near[0]] - window + 1, 0), ends[near[-1]] + 1)
         inside = (span <= ends[near, None]) & (span > ends[near, None] - window)
         windows = np.where(inside, y[:, None, span], np.nan).reshape(-1, len(span))
-        fit = measure(windows, sample.index[span, None], method)
+        fit = measure(windows, x[span, None], method)
         beta = fit.headline.beta
         enough = np.where(fit.n >= minimum, [beta.estimate, beta.low, beta.high], np.nan)
         found[:, :, near] = enough.reshape(3, len(y), -1)
-    found[:, _after_the_last(y)[:, ends]] = np.nan
-    return [Path(sample.periods.ends[ends], *path) for path in found.swapaxes(0, 1)]
+    found[:, after_the_last(y, x)[:, ends]] = np.nan
+    return [Path(days[ends], *path) for path in found.swapaxes(0, 1)]

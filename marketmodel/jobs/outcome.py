@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from marketmodel.config.fields import Settings
-from marketmodel.report import provenance, publish
-from marketmodel.report.printout import Printout
+from marketmodel.report import notebook, provenance, publish
+from marketmodel.report.printout import Printout, Warnings
 
 Location = str | os.PathLike[str]
 SOME_FAILED, DISAGREEMENT = 3, 4
@@ -27,9 +27,20 @@ class Outcome:
     result: Any
     """Everything behind the report. Its shape is not part of the stable interface."""
     printout: Callable[[], Printout] = field(default=list)
+    _page: bytes = field(default=b"", init=False)
+
+    def __post_init__(self) -> None:
+        if "report.html" in self.files:  # Read now, before a later run can replace it.
+            object.__setattr__(self, "_page", (self.folder / "report.html").read_bytes())
 
     def __repr__(self) -> str:
         return f"Outcome(folder={str(self.folder)!r}, exit_code={self.exit_code})"
+
+    def _repr_html_(self) -> str:
+        saved = [f"Report: {self.folder / name}" for name in self.files[:1]]
+        if self._page:
+            return notebook.framed(self._page) + notebook.as_html(list(saved))
+        return notebook.as_html([*self.printout(), Warnings(self.notes), *saved])
 
 
 def folder_for(out: Location | None, name: str) -> Path:
