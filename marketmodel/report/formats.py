@@ -5,6 +5,9 @@ from functools import partial
 from math import floor, isfinite
 from typing import Any
 
+import numpy as np
+
+from marketmodel.arrays import Array
 from marketmodel.records.columns import Unit
 
 EMPTY = "–"
@@ -76,3 +79,24 @@ BY_UNIT: dict[Unit, Callable[[Any], str]] = {
     Unit.P_VALUE: p_value,
     Unit.ANY_SIZE: figures,
 }
+_STEPS_IN_ONE = {Unit.COUNT: 1, Unit.NUMBER: 100, Unit.RETURN: 1000, Unit.FRACTION: 1000}
+
+
+def each(values: Array, unit: Unit) -> list[str]:
+    """A column as its unit prints it."""
+    if unit in _STEPS_IN_ONE:
+        return rounded_alike(values, BY_UNIT[unit], _STEPS_IN_ONE[unit])
+    return list(map(BY_UNIT[unit], values.tolist()))
+
+
+def rounded_alike(values: Array, show: Callable[[float], str], steps_in_one: int) -> list[str]:
+    """`show` of each value. A market has few distinct rounded values, so each is printed once."""
+    values = np.asarray(values, float)
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = values * steps_in_one
+        clear = (abs(steps - np.rint(steps)) < 0.499) & (abs(steps) < 1e9)
+    # Near a tie, only the exact value can say which way it rounds.
+    alike = np.where(clear, np.rint(steps) / steps_in_one, values)
+    distinct, which = np.unique(alike, return_inverse=True)
+    texts: list[str] = np.array(list(map(show, distinct.tolist())), object)[which].tolist()
+    return texts

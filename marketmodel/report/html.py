@@ -16,7 +16,7 @@ from marketmodel.records.checks import TOLERANCE
 from marketmodel.records.columns import Unit
 from marketmodel.report import formats, tables
 from marketmodel.report.checklist import checklist
-from marketmodel.report.wording import answers
+from marketmodel.report.wording import answers, market
 from marketmodel.report.wording.blocks import in_blocks
 from marketmodel.text import counted, listing
 
@@ -63,7 +63,7 @@ def _templates() -> jinja2.Environment:
     environment.filters |= {function.__name__: function for function in _FILTERS}
     environment.globals |= {"words": answers, "tables": tables, "checklist": checklist, "zip": zip}
     environment.globals |= {"take": take, "tds": _tds, "in_blocks": in_blocks, "Unit": Unit}
-    environment.globals |= {"TOLERANCE": TOLERANCE, "PAGE_ROWS": PAGE_ROWS}
+    environment.globals |= {"market": market, "TOLERANCE": TOLERANCE, "PAGE_ROWS": PAGE_ROWS}
     environment.policies["json.dumps_function"] = lambda data: orjson.dumps(data, str).decode()
     environment.policies["json.dumps_kwargs"] = {}
     return environment

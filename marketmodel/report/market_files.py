@@ -21,12 +21,9 @@ def draw(results: Results, progress: Progress) -> Drawings:
     drawings = [drawing for _, drawing in wanted]
     work = Shared(call, drawings) if len(drawings) >= _WORTH_SHARING else None
     html.precompile(
-        *(
-            "page.html",
-            "parts.html",
-            "market.html",
-            *("stock.html", "equation.html") * bool(details),
-        ),
+        *("page.html", "parts.html", "terms.html", "market.html"),
+        *("overview.html",) * (len(results.returns.roles.stocks) > 1 or not details),
+        *("stock.html", "equation.html") * bool(details),
         *(
             f"sections/{section.name}.html"
             for section in sections

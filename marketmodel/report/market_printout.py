@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from marketmodel.report import overview
 from marketmodel.report.printout import MOST_ROWS, Printout, Rows, Warnings
 from marketmodel.report.report import Report
 from marketmodel.text import counted
@@ -10,7 +11,7 @@ from marketmodel.text import counted
 def printout(report: Report) -> Printout:
     table, model = report.table, report.section("market_model")
     rows = np.flatnonzero(report.estimated)
-    shown = model.overview(rows[:MOST_ROWS]) | {
+    shown = overview.columns(report, rows[:MOST_ROWS]) | {
         "Cross-check": report.shown("crosscheck", rows[:MOST_ROWS])
     }
     failed = table.loc[table["status"] == "failed", "reason"]

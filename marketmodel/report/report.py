@@ -17,8 +17,8 @@ from marketmodel.records.equation import Equation
 from marketmodel.records.facts import Fact
 from marketmodel.records.results import Results
 from marketmodel.records.returns import Sample
-from marketmodel.report import tables
-from marketmodel.report.formats import BY_UNIT
+from marketmodel.report import formats, tables
+from marketmodel.report.overview import Overview
 from marketmodel.report.sections.section import Section
 from marketmodel.report.wording import facts
 from marketmodel.text import listing
@@ -124,14 +124,18 @@ class Report:
     def anchors(self) -> dict[str, str]:
         return {stock.name: stock.anchor for stock in self.stocks.values()}
 
+    @cached_property
+    def overview(self) -> Overview:
+        return Overview(self)
+
     def headline(self, name: str) -> str:
         """The column that holds the headline's version of a bound or a p-value."""
         return f"{name}_robust" if self.job.model.errors == "auto" else name
 
     def shown(self, name: str, rows: Array) -> list[str]:
         """Some of a column's values, as its unit prints them."""
-        show = BY_UNIT[self.results.declared[name].unit]
-        return list(map(show, np.asarray(self.results.columns[name])[rows].tolist()))
+        values = np.asarray(self.results.columns[name])[rows]
+        return formats.each(values, self.results.declared[name].unit)
 
     def place(self, name: str, *stock: Stock) -> Markup:
         """What the sections put at one place on the page."""

@@ -47,7 +47,7 @@ def test_the_words_and_the_interval_follow_the_headline(run):
         outcome
     )
     assert (
-        f"cannot tell this beta from 1 (p = {row['beta_one_p_robust']:.2f}), though classical"
+        f"cannot tell this beta from 1 (p = {row['beta_one_p_robust']:.2f}), though a less cautious"
         in page(outcome)
     )
     assert "Sample data" in page(outcome)
@@ -97,10 +97,10 @@ def test_outperformed_needs_simple_excess_returns_and_dividends(run, prices, lac
 
 def test_many_stocks_are_weighed_against_chance(run):
     outcome = run(make_prices(stocks=[f"S{n}" for n in range(200)]), report={"formats": ["html"]})
-    significant = (outcome.table["alpha_p_robust"] < 0.05).sum()
-    assert f"differs from 0 for {significant} stocks" in page(outcome)
-    assert "chance alone would give about 10 such results among 200" in page(outcome)
-    assert "number of stocks tested, keeps none" in page(outcome)
+    significant = outcome.table[outcome.table["alpha_p_robust"] < 0.05]
+    assert len(significant) > 0
+    assert "Luck alone makes 5% of stocks look that way, or about 10 here" in page(outcome)
+    assert "having tried 200 stocks, and none passes it" in page(outcome)
 
 
 def test_what_holds_by_construction_is_not_called_a_test(run):

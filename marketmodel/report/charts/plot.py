@@ -128,7 +128,7 @@ class Plot:
         return np.asarray(self.left + self.x.fraction(x) * (self.right - self.left))
 
     def _up(self, y: Any) -> Array:
-        return self.bottom + self.y.fraction(y) * (self.top - self.bottom)
+        return np.asarray(self.bottom + self.y.fraction(y) * (self.top - self.bottom))
 
     def _place(self, x: Any, y: Any) -> Array:
         points = np.empty((np.size(x), 2))

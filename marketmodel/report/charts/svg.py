@@ -1,6 +1,7 @@
 """Paths and text, drawn by matplotlib's SVG renderer in colours that follow the reader's theme.
 
-A report can hold hundreds of charts, so no artist is built for each path or label.
+A report can hold hundreds of charts, so no artist is built for a path, and a label is drawn once
+however many charts show it.
 """
 
 import colorsys
@@ -12,7 +13,7 @@ from functools import cache, lru_cache
 from html import escape
 from typing import Any, NamedTuple
 
-import matplotlib
+from matplotlib import rcParams
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_hex, to_rgb, to_rgba
@@ -21,10 +22,10 @@ from matplotlib.text import Text
 from matplotlib.transforms import IdentityTransform
 
 INK = "#39424e"
-_ONE_AT_A_TIME = threading.Lock()  # Labels share their Text objects and one of rcParams.
+_SETTING = threading.Lock()
 _POINTS = IdentityTransform()
-_ELEMENT = re.compile(r'(<(?:path|text) (?:d="[^"]*" )?)style="([^"]*)"([^>]*)>([^<]*</text>)?')
-_UNTURNED = re.compile(r' transform="rotate\(-?0 [^)]*\)"')
+_PATH = re.compile(r'(<path d="[^"]*" )style="([^"]*)"/>')
+_TEXT = re.compile(r'<text [^>]*?style="([^"]*)"[^>]*(>[^<]*</text>)')
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
@@ -80,10 +81,25 @@ def _context(pen: Pen) -> tuple[GraphicsContextBase, Any]:
 
 
 @cache
-def _text(align: str, size: float) -> Text:
-    return Text(
-        ha=align, size=size, family="DejaVu Sans", rotation_mode="anchor", transform=_POINTS
-    )
+def _anchor(align: str, size: float) -> Text:
+    return Text(ha=align, size=size, family="DejaVu Sans", transform=_POINTS)
+
+
+@lru_cache(maxsize=4096)
+def _lettering(words: str, align: str, size: float) -> str:
+    """A label's element from its style on, to be put in any place."""
+    buffer, anchor = io.StringIO(), _anchor(align, size)
+    renderer = RendererSVG(0, 0, buffer, metadata=_NO_METADATA)
+    black = _context(Pen("#000000", 0))[0]  # Which is left unsaid, so the text inherits its ink.
+    with _SETTING:  # rc_context would copy every setting, which takes longer than the drawing.
+        before, rcParams["svg.fonttype"] = rcParams["svg.fonttype"], "none"
+        try:
+            # The browser sets the text, so matplotlib's own layout of it is skipped.
+            renderer.draw_text(black, 0, 0, words, anchor.get_fontproperties(), 0, mtext=anchor)
+        finally:
+            rcParams["svg.fonttype"] = before
+    ((style, rest),) = _TEXT.findall(buffer.getvalue())
+    return f'style="{_restyled(style)}"{rest}'
 
 
 def drawn(
@@ -100,33 +116,13 @@ def drawn(
         path.should_simplify = False  # It would drop the strokes of no length that make dots.
         context, fill = _context(pen)
         renderer.draw_path(context, path, _POINTS, fill)
-    with _ONE_AT_A_TIME:
-        _letter(renderer, labels)
-    elements = "".join(
-        f'{_compact(start)}style="{_restyled(style)}"{_compact(end)}>{words}'
-        for start, style, end, words in _ELEMENT.findall(buffer.getvalue())
-    )
+    shapes = buffer.getvalue().replace(" \nL ", "L").replace(" \nM ", "M").replace(" \n", "")
+    elements = [f'{start}style="{_restyled(style)}"/>' for start, style in _PATH.findall(shapes)]
+    for x, y, words, align, size, angle in labels:
+        place = f"{x:g}", f"{height - y:g}"
+        turn = f' transform="rotate({-angle} {place[0]} {place[1]})"' if angle else ""
+        lettering = _lettering(words, align, size)
+        elements.append(f'<text x="{place[0]}" y="{place[1]}"{turn} {lettering}')
     ink = _restyled(f"fill: {INK}")
     label = f'role="img" aria-label="{escape(description)}" style="{ink}"'
-    return f'<svg viewBox="0 0 {width} {height}" {label}>{elements}</svg>'
-
-
-def _letter(renderer: RendererSVG, labels: Iterable[Label]) -> None:
-    black = _context(Pen("#000000", 0))[0]  # Which is left unsaid, so the text inherits its ink.
-    # rc_context would copy every setting, which takes longer than drawing all the labels.
-    before, matplotlib.rcParams["svg.fonttype"] = matplotlib.rcParams["svg.fonttype"], "none"
-    try:
-        for x, y, words, align, size, angle in labels:
-            text = _text(align, size)
-            text.set_position((x, y))
-            # The browser sets the text, so matplotlib's own layout of it is skipped.
-            font = text.get_fontproperties()
-            renderer.draw_text(black, x, renderer.height - y, words, font, angle, mtext=text)
-    finally:
-        matplotlib.rcParams["svg.fonttype"] = before
-
-
-def _compact(attributes: str) -> str:
-    return _UNTURNED.sub("", attributes.replace(" \nL ", "L").replace(" \nM ", "M")).replace(
-        " \n", ""
-    )
+    return f'<svg viewBox="0 0 {width} {height}" {label}>{"".join(elements)}</svg>'

@@ -26,6 +26,7 @@ def _key(step: "Change") -> str:
 class View(Section):
     facts: "Differences"
     places = ("fold",)
+    glance = ("beta_yahoo_style", "beta_bloomberg_style")
 
     def words(self, step: "Change") -> str:
         return _STEPS[step.choice][1].format(to=step.to)

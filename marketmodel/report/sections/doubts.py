@@ -1,97 +1,123 @@
-"""The flags, and where each series came from and how much of it was used."""
+"""The flags in every output, and what the data and the config did to each series."""
 
-from collections import Counter
 from functools import cached_property
 from math import isnan, nan
 from typing import TYPE_CHECKING, Any
 
+from marketmodel.records.columns import Column, Unit
 from marketmodel.records.facts import Fact
-from marketmodel.report.formats import EMPTY, fixed, signed_percent
+from marketmodel.report.formats import fixed, signed_percent
 from marketmodel.report.printout import Printout, Warnings
 from marketmodel.report.sections.section import Section
+from marketmodel.report.sources import Sources
 from marketmodel.report.wording.data import GAPS
-from marketmodel.report.wording.facts import subject
-from marketmodel.text import counted, listing, yes_or_no
+from marketmodel.report.wording.facts import Fix, subject
+from marketmodel.text import counted, listing
 
 if TYPE_CHECKING:
     from marketmodel.analyses.doubts import Doubts
+    from marketmodel.report.workbook.market import MarketBook
 
 _WORST = 5
 _ORIGIN = ("source", "column", "adjusted", "currency", "rows")
+_WITHOUT = (
+    Column("beta_without", Unit.NUMBER, "Beta without it"),
+    Column("alpha_annual_without", Unit.RETURN, "Alpha a year without it"),
+)
 
 
 class View(Section):
     facts: "Doubts"
     places = ("appendix",)
+    glance = ("beta_all_periods", "alpha_annual_all_periods")
     gaps = GAPS
 
-    @property
+    @cached_property
     def flags(self) -> dict[str, list[Fact]]:
-        return self.report.results.flags
+        """Each stock's, the one that moves its beta most first."""
+        flags = self.report.results.flags
+        return {name: sorted(own, key=self._shift, reverse=True) for name, own in flags.items()}
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.report.results)
+
+    @cached_property
+    def _betas(self) -> dict[str, float]:
+        return dict(zip(self.returns.roles.stocks, self.columns["beta"].tolist(), strict=True))
 
     def _shift(self, flag: Fact) -> float:
         """How far beta moves without the price in doubt; 0 for another kind of flag."""
-        beta = self.columns["beta"][self.returns.roles.row_of[flag.series]]
-        shift = float(abs(flag.values.get("beta_without", nan) - beta))
+        shift: float = abs(flag.values.get("beta_without", nan) - self._betas[flag.series])
         return 0.0 if isnan(shift) else shift
 
     def without(self, flag: Fact) -> str:
         if isnan(beta := flag.values.get("beta_without", nan)):
             return ""
         alpha = signed_percent(flag.values["alpha_annual_without"])
+        alone = ", against the index alone" * bool(self.returns.roles.factors)
         return (
-            f"Without it, {flag.series} has a beta of {fixed(beta)} and an alpha of {alpha} a year."
+            f"Without it, {flag.series} has a beta of {fixed(beta)} and an alpha of {alpha} a "
+            f"year{alone}."
         )
 
-    def note(self, row: int) -> str:
-        """What to look at, in a few words."""
-        flags = self.flags.get(self.returns.roles.stocks[row], [])
-        parts = ["statsmodels disagrees"] * (self.columns["crosscheck"][row] == "fail")
-        parts += map(self.report.label, flags)
-        if flags and self._shift(worst := max(flags, key=self._shift)):
-            parts.append(
-                f"beta {fixed(worst.values['beta_without'])} without {worst.values['date']}"
-            )
-        return "; ".join(parts)
+    def told(self, flag: Fact) -> list[str | Fix]:
+        without = self.without(flag)
+        return [*self.report.parts(flag), *[f" {without}"] * bool(without)]
+
+    def to_look_at(self) -> list[str]:
+        """What to look at in each stock, in a few words."""
+        notes = [
+            "statsmodels disagrees" * (v == "fail") for v in self.columns["crosscheck"].tolist()
+        ]
+        for name, flags in self.flags.items():
+            row, worst = self.returns.roles.row_of[name], flags[0]
+            parts = [notes[row], self.report.label(worst)]
+            if self._shift(worst) and "date" in worst.values:
+                beta, day = fixed(worst.values["beta_without"]), worst.values["date"]
+                parts[1:] = [parts[1].removesuffix(f" on {day}"), f"beta {beta} without {day}"]
+            parts.append(counted(len(flags) - 1, "more flag") * (len(flags) > 1))
+            notes[row] = "; ".join(filter(None, parts))
+        return notes
 
     @cached_property
     def shared(self) -> list[Fact]:
-        """Each doubt about an index, a factor or a rate, once."""
-        found = {
-            (flag.code, subject(flag), flag.values.get("date")): flag
-            for flags in self.flags.values()
-            for flag in flags
-            if subject(flag) != flag.series
-        }
+        """Each doubt about an index, a factor or a rate, once: for the stock that it moves most."""
+        every = (flag for flags in self.flags.values() for flag in flags)
+        found: dict[tuple[object, ...], Fact] = {}
+        for flag in sorted(every, key=self._shift, reverse=True):
+            if subject(flag) != flag.series:
+                where = (flag.values.get(key) for key in ("date", "first"))
+                found.setdefault((flag.code, subject(flag), *where), flag)
         return list(found.values())
 
     def closing(self) -> Printout:
-        own = {
-            name: mine
+        own = [
+            mine
             for name, flags in self.flags.items()
             if (mine := [flag for flag in flags if subject(flag) == name])
-        }
-        worst = sorted(own, key=lambda name: -max(map(self._shift, own[name])))[:_WORST]
-        lines = [self.report.sentence(flag) for flag in self.shared[:_WORST]]
+        ]
+        own.sort(key=lambda flags: self._shift(flags[0]), reverse=True)
+        lines = ["".join(map(str, self.told(flag))) for flag in self.shared[:_WORST]]
+        if (more := len(self.shared) - _WORST) > 0:
+            lines.append(f"The report has {counted(more, 'more such flag')}.")
         if len(self.flags) > _WORST:
             lines.append(
                 f"{counted(len(self.flags), 'stock')} have flags, which the report lists."
-                + " The worst:" * bool(worst)
+                + " The worst:" * bool(own)
             )
-        for name in worst:
-            flag = max(own[name], key=self._shift)
-            more = f"The report has {counted(len(own[name]) - 1, 'more flag')}." * (
-                len(own[name]) > 1
-            )
-            lines.append(
-                " ".join(filter(None, (self.report.sentence(flag), self.without(flag), more)))
-            )
+        for worst, *rest in own[:_WORST]:
+            others = f" The report has {counted(len(rest), 'more flag')}." * bool(rest)
+            lines.append("".join(map(str, self.told(worst))) + others)
         return [Warnings(lines)]
 
     @cached_property
-    def repairs(self) -> list[str]:
-        origins = self.returns.origins.values()
-        return [self.report.sentence(repair) for origin in origins for repair in origin.repairs]
+    def notes_told(self) -> list[tuple[str | Fix, ...]]:
+        return list(dict.fromkeys(tuple(self.report.parts(note)) for note in self.returns.notes))
+
+    @cached_property
+    def repairs(self) -> list[Fact]:
+        return [repair for origin in self.returns.origins.values() for repair in origin.repairs]
 
     @property
     def corrections(self) -> list[str]:
@@ -109,37 +135,6 @@ class View(Section):
             ),
             *(f"{a if a == b else f'{a} to {b}'} excluded" for a, b in data.exclude),
         ]
-
-    def sources(self) -> list[list[str]]:
-        returns, roles, columns = self.returns, self.returns.roles, self.columns
-        spans = zip(
-            *(columns[name].tolist() for name in ("n", "first", "last", "status")), strict=True
-        )
-        used = {
-            name: f"{n:,.0f} from {first} to {last}" if first else status
-            for name, (n, first, last, status) in zip(roles.stocks, spans, strict=True)
-        }
-        dividends = {s.index_name: s.index_includes_dividends for s in returns.samples}
-        cells = []
-        for name in dict.fromkeys([*roles.regressors, *roles.exchange_rates.values(), *used]):
-            if not (origin := returns.origins.get(name)):
-                continue
-            lost: Counter[int] = Counter()
-            for stretch in self.facts.left_out.get(name, ()):
-                lost[stretch.why] += stretch.periods
-            pair = roles.exchange_rates.get(name)
-            cells.append(
-                [
-                    name,
-                    origin.source + f", column {origin.column}" * (origin.column != name),
-                    yes_or_no(dividends.get(name, origin.adjusted)),
-                    (origin.currency or EMPTY) + (f", converted at {pair}" if pair else ""),
-                    f"{origin.rows:,} ({returns.values_read[name]:,})",
-                    used.get(name, ""),
-                    "; ".join(f"{count:,}: {GAPS[why]}" for why, count in lost.items()),
-                ]
-            )
-        return cells
 
     def _data(self, name: str, flags: list[Fact]) -> dict[str, Any]:
         returns, report = self.returns, self.report
@@ -175,11 +170,23 @@ class View(Section):
 
     def stock_document(self, row: int) -> dict[str, Any]:
         name = self.returns.roles.stocks[row]
-        return {"data": self._data(name, self.flags.get(name, []))}
+        return {"data": self._data(name, self.report.results.flags.get(name, []))}
 
     def about(self) -> list[tuple[str, str]]:
+        notes = [*self.report.notes, *map(self.report.sentence, self.repairs)]
         return [
             *(("Flag", self.report.sentence(flag)) for flag in self.shared),
-            *(("Note", note) for note in [*self.report.notes, *self.repairs][:200]),
+            *(("Note", note) for note in notes[:200]),
             ("Set in the config", listing(self.corrections, 50)),
         ]
+
+    def sheets(self, book: "MarketBook") -> None:
+        if not (flags := [flag for flags in self.flags.values() for flag in flags]):
+            return
+        table = {
+            Column("stock", Unit.TEXT, "Stock"): [flag.series for flag in flags],
+            Column("of", Unit.TEXT, "Series in doubt"): list(map(subject, flags)),
+            **{c: [flag.values.get(c.name, nan) for flag in flags] for c in _WITHOUT},
+            Column("text", Unit.TEXT, "Flag"): list(map(self.report.sentence, flags)),
+        }
+        book.table(book.sheet("Flags"), table)

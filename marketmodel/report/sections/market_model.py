@@ -1,21 +1,18 @@
-"""The headline: the table of stocks, the answer in words, and the conventions."""
+"""The market model's conventions and charts, and its part in results.json and the workbook."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from marketmodel.arrays import Array, take
 from marketmodel.records.checks import TOLERANCE
-from marketmodel.records.regression import Finding
 from marketmodel.report import tables
-from marketmodel.report.formats import between, fixed, level, p_is, percent, signed_percent
+from marketmodel.report.formats import percent
 from marketmodel.report.regression_files import REFERENCE
 from marketmodel.report.sections.section import Section
 from marketmodel.report.wording import answers
-from marketmodel.text import counted, listing
+from marketmodel.text import listing
 
 if TYPE_CHECKING:
     from marketmodel.analyses.factors import FactorModel
@@ -23,15 +20,10 @@ if TYPE_CHECKING:
     from marketmodel.report.report import Stock
     from marketmodel.report.workbook.market import MarketBook
 
-_AGAINST_ONE = {
-    (Finding.ABOVE,): "Beta is above 1 for {}.",
-    (Finding.BELOW,): "Beta is below 1 for {}.",
-    (Finding.NOT_DISTINCT, Finding.UNSETTLED): "The data cannot tell beta from 1 for {}.",
-}
-
 
 class View(Section):
     facts: "MarketModel"
+    glance = ("r2", "volatility", "crosscheck")
 
     @property
     def leading(self) -> "MarketModel | FactorModel":
@@ -48,99 +40,8 @@ class View(Section):
         name, indexes = answers.returns_name(self.returns.main), listing(self.returns.roles.indexes)
         return f"{name.capitalize()} against {indexes}, {self.span[0]} to {self.span[1]}"
 
-    def overview(self, rows: Array) -> dict[str, list[str]]:
-        """The columns that the terminal and the page show of each stock, under their headings."""
-        report, columns, declared = self.report, self.columns, self.report.results.declared
-        bounds = (columns[report.headline(f"beta_{end}")][rows].tolist() for end in ("low", "high"))
-        alpha = "factor_alpha" if self.returns.roles.factors else "alpha"
-        names = {"Index": "index"} if len(self.returns.roles.indexes) > 1 else {}
-        return {
-            "Stock": [self.returns.roles.stocks[row] for row in rows.tolist()],
-            **{heading: report.shown(name, rows) for heading, name in names.items()},
-            declared["beta"].label: report.shown("beta", rows),
-            f"{level(self.job.model.confidence)} interval": list(map(between, *bounds)),
-            declared[f"{alpha}_annual"].label: report.shown(f"{alpha}_annual", rows),
-            "Alpha's p": report.shown(report.headline(f"{alpha}_p"), rows),
-            declared["r2"].label: [percent(r2, 0) for r2 in columns["r2"][rows].tolist()],
-            f"{self.returns.main.periods.unit.capitalize()}s": report.shown("n", rows),
-        }
-
-    def page_table(self) -> tuple[list[str], list[tuple[str, ...]]]:
-        report, rows = self.report, np.flatnonzero(self.report.estimated)
-        columns = self.overview(rows)
-        extra = ["beta_against_one", "alpha_simple_annual"]
-        if self.returns.roles.factors:
-            extra[1:] = ["alpha_annual", "factor_beta"]
-        elif self.returns.main.kind == "simple":
-            extra.pop()
-        columns |= {report.results.declared[name].label: report.shown(name, rows) for name in extra}
-        if any(notes := list(map(report.section("doubts").note, rows.tolist()))):
-            columns["Look at"] = notes
-        return list(columns), list(zip(*columns.values(), strict=True))
-
-    def _who(self, chosen: Array) -> str:
-        names = [self.returns.roles.stocks[row] for row in np.flatnonzero(chosen)]
-        return listing(names) if len(names) <= 5 else counted(len(names), "stock")
-
-    def sentences(self) -> Iterator[str]:
-        """The answer for several stocks."""
-        facts, stocks, beta = self.facts, self.returns.roles.stocks, self.facts.fit.beta
-        low, high = np.nanargmin(beta), np.nanargmax(beta)
-        yield (
-            f"Betas against {listing(self.returns.roles.indexes)} run from {fixed(beta[low])} "
-            f"({stocks[low]}) to {fixed(beta[high])} ({stocks[high]}), with a median of "
-            f"{fixed(facts.beta_median)}. A stock with a beta of 1 moved one for one with the "
-            f"index, on average. The market accounts for {percent(facts.r2_median, 0)} of the "
-            "median stock's variance."
-        )
-        chosen = {
-            words: np.isin(facts.beta_against_one.finding, findings)
-            for findings, words in _AGAINST_ONE.items()
-        }
-        yield " ".join(words.format(self._who(who)) for words, who in chosen.items() if who.any())
-
-        alphas, chance = self.leading.alphas, level(1 - self.job.model.confidence)
-        alpha = "alpha with factors" if self.returns.roles.factors else "alpha"
-        luck = (
-            f"If no stock had any alpha, chance alone would give about "
-            f"{fixed(alphas.by_chance, 2 if alphas.by_chance < 1 else 0)} such results among "
-            f"{counted(facts.estimated.sum(), 'stock')}."
-        )
-        if not alphas.differs.any():
-            yield f"No {alpha} differs from 0 at the {chance} level."
-            return
-        kept = self._who(alphas.survives) if alphas.survives.any() else "none"
-        yield (
-            f"The {alpha} differs from 0 for {self._who(alphas.differs)} at the {chance} level. "
-            f"{luck} A stricter test, which allows for the number of stocks tested, keeps {kept}."
-        )
-
-    def answer(self, stock: "Stock") -> list[str]:
-        """The answer for one stock: its beta, its alpha and its risk."""
-        row, sample, roles, facts = stock.row, stock.sample, self.returns.roles, self.facts
-        one, zero = take(facts.beta_against_one, row), take(stock.equation.against_zero, 1)
-        name, verdict = answers.alpha_name(sample), take(facts.alpha_against_zero, row)
-        words, risks, leading = [], "its beta", verdict
-        if roles.factors and not np.isnan(alpha := self.leading.fit.alpha[row]):
-            risks, leading = "its beta and the factors", take(self.leading.alpha_against_zero, row)
-            words = [
-                answers.alpha_answer(f"Alpha with {listing(roles.factors)}", alpha, leading, sample)
-            ]
-            name += " against the index alone"
-        words.append(answers.alpha_answer(name, stock.result["alpha"], verdict, sample))
-        if sample.kind == "log":
-            p = self.report.results.facts("annual").simple_alpha_p[row]
-            words.append(
-                f"In simple returns it is {signed_percent(stock.result['alpha_simple_annual'])} "
-                f"a year{'' if np.isnan(p) else f' ({p_is(p)})'}."
-            )
-        adjusted = bool(self.returns.origins[stock.name].adjusted)
-        words.append(answers.performance(stock.name, leading, sample, adjusted, risks))
-        return [
-            answers.beta_answer(stock.result, one, zero, sample),
-            " ".join(filter(None, words)),
-            answers.risk_answer(stock.result),
-        ]
+    def answer(self, stock: "Stock") -> answers.Answer:
+        return answers.for_stock(stock, self.report.results)
 
     def compared(self, check: str, row: int) -> list[tuple[str, float, float, float]]:
         results = self.report.results

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 class View(Section):
     facts: "RollingBetas"
     places = ("figure",)
+    glance = ("beta_rolling_last", "beta_rolling_min", "beta_rolling_max")
 
     def stock_charts(self, row: int) -> Drawing:
         from marketmodel.report.charts.stock import rolling

@@ -37,7 +37,7 @@ function fix(line, where) {
   return block;
 }
 
-function openedRow(data, at, anchor) {
+function openedRow(data, at, anchor, reason) {
   const known = (values) => values && values[at] !== "–" && values[at] !== "";
   const numbers = data.numbers.filter(([, values]) => known(values)).map(([label, values, low, high]) => {
     const interval = known(low) ? [" ", element("small", "", `(${low[at]} to ${high[at]})`)] : [];
@@ -46,8 +46,9 @@ function openedRow(data, at, anchor) {
   const told = (data.told[at] ?? []).map((paragraph) =>
     element("p", "", ...paragraph.map((id) => data.parts[id]).map((part) => (Array.isArray(part) ? fix(...part) : part))));
   const box = element("div");
+  if (reason && !told.length) told.push(element("p", "", reason));
   if (told.length) box.append(element("div", "alert", ...told));
-  if (["estimated", "flagged"].includes(data.kinds[at])) box.append(element("dl", "numbers", ...numbers));
+  if (!reason) box.append(element("dl", "numbers", ...numbers));
   box.append(element("p", "soft", data.sources[at]));
   if (anchor) box.append(element("p", "", link(anchor, "Go to its full section")));
   else if (data.asks[at]) {
@@ -100,7 +101,8 @@ document.querySelectorAll("[data-page-rows]").forEach((holder, position) => {
     line.querySelector(".opener").setAttribute("aria-expanded", open);
     if (line.nextElementSibling?.className === "opened") line.nextElementSibling.remove();
     if (!open) return;
-    const cell = Object.assign(element("td", "", openedRow(opened, at, links.get(names[at]))), { colSpan: headings.length });
+    const reason = rows[at].length < headings.length && rows[at].at(-1);
+    const cell = Object.assign(element("td", "", openedRow(opened, at, links.get(names[at]), reason)), { colSpan: headings.length });
     line.after(element("tr", "opened", cell));
   };
 
@@ -165,7 +167,7 @@ document.querySelectorAll("[data-page-rows]").forEach((holder, position) => {
     filter.addEventListener("click", () => {
       if (search) search.value = "";
       change({ kind: filter.dataset.kind === view.kind ? "all" : filter.dataset.kind, search: "", limit: pageRows });
-      if (holder.getBoundingClientRect().top > innerHeight * 0.7) filter.scrollIntoView();
+      if (holder.getBoundingClientRect().top > innerHeight * 0.7) holder.scrollIntoView();
     });
   }
   addEventListener("popstate", ({ state }) => (state?.[key] ? recall() : remember()));

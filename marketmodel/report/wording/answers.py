@@ -1,13 +1,18 @@
 """The answer in plain words. Each claim is a verdict that the analyses reached."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import isnan
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from marketmodel.arrays import take
 from marketmodel.records.regression import Finding, Method, Verdict
 from marketmodel.records.returns import Periods, Sample
 from marketmodel.report.formats import fixed, p_is, percent, signed_percent
 from marketmodel.text import listing
+
+if TYPE_CHECKING:
+    from marketmodel.records.results import Results
+    from marketmodel.report.report import Stock
 
 ERRORS = {"classical": "classical", "hc3": "HC3", "hac": "Newey-West", "cluster": "clustered"}
 
@@ -34,7 +39,7 @@ def against(value: int, verdict: Verdict, subject: str = "it") -> str:
         for kind, rejects in verdict.rejected_by.items()
         if rejects
     ]
-    return f"{words}, though {listing(narrower)} alone would say that it differs."
+    return f"{words}, though a less cautious test can, with {listing(narrower, joiner='or')}."
 
 
 def period_name(periods: Periods) -> str:
@@ -56,26 +61,80 @@ def alpha_name(sample: Sample) -> str:
     return "Alpha" if sample.risk_free is None else "Jensen's alpha"
 
 
+def _also_in_alpha(sample: Sample) -> dict[str, str]:
+    """What, besides performance, is in the intercept: in brief, and spelt out."""
+    found = {}
+    if sample.kind == "log":
+        found["volatility drag, which log returns carry"] = (
+            "volatility drag (the log returns used here average less than simple percentage "
+            "changes, the more so for a stock that swings)"
+        )
+    if sample.risk_free is None:
+        found["the term rf(1−β), as no risk-free rate is taken off"] = (
+            "the interest on a safe deposit (the risk-free rate) times 1 − beta, since none is "
+            "taken off"
+        )
+    if not sample.index_includes_dividends:
+        known = sample.index_includes_dividends is False
+        how = (
+            "which it leaves out (about beta times its yield)"
+            if known
+            else "unless it includes them"
+        )
+        dividends = f"the index's dividends, {how}"
+        found[dividends] = dividends
+    return found
+
+
 def alpha_also_holds(sample: Sample) -> list[str]:
-    """What, besides performance, is in the intercept."""
-    dividends: dict[bool | None, str] = {
-        False: "the index's dividends, which it leaves out (about beta times its yield)",
-        None: "the index's dividends, unless it includes them",
-    }
-    parts = [
-        "volatility drag, which log returns carry" if sample.kind == "log" else None,
-        "the term rf(1−β), as no risk-free rate is taken off" if sample.risk_free is None else None,
-        dividends.get(sample.index_includes_dividends),
-    ]
-    return [part for part in parts if part]
+    return list(_also_in_alpha(sample))
 
 
 def alpha_caveat(sample: Sample) -> str:
-    parts = alpha_also_holds(sample)
-    if not parts:
+    if not (parts := list(_also_in_alpha(sample).values())):
         return ""
     joined = "; ".join(parts[:-1]) + "; and " * (len(parts) > 1) + parts[-1]
-    return f"Alpha here is the intercept, not a measure of performance. It also holds {joined}."
+    return f"Alpha here is not a measure of performance, because it also holds {joined}."
+
+
+class Answer(NamedTuple):
+    beta: str
+    alpha: str
+    risk: str
+
+
+def for_stock(stock: "Stock", results: "Results") -> Answer:
+    model, row, sample = results.facts("market_model"), stock.row, stock.sample
+    one, zero = take(model.beta_against_one, row), take(stock.equation.against_zero, 1)
+    return Answer(
+        beta_answer(stock.result, one, zero, sample),
+        " ".join(filter(None, _alpha_sentences(stock, results))),
+        risk_answer(stock.result),
+    )
+
+
+def _alpha_sentences(stock: "Stock", results: "Results") -> Iterator[str]:
+    """With factors, their alpha comes first and alone speaks of performance."""
+    row, sample, factors = stock.row, stock.sample, results.facts("factors")
+    name, verdict = alpha_name(sample), take(results.facts("market_model").alpha_against_zero, row)
+    adjusted = bool(results.returns.origins[stock.name].adjusted)
+    if with_factors := factors is not None and not isnan(factors.fit.alpha[row]):
+        leading = take(factors.alpha_against_zero, row)
+        title = f"Alpha with {listing(results.returns.roles.factors)}"
+        yield alpha_answer(title, factors.fit.alpha[row], leading, sample)
+        yield performance(stock.name, leading, sample, adjusted, "its beta and the factors")
+    elif factors is not None:
+        yield "Too few periods have every factor for an alpha with them."
+    name += " against the index alone" * (factors is not None)
+    yield alpha_answer(name, stock.result["alpha"], verdict, sample)
+    if sample.kind == "log":
+        p = results.facts("annual").simple_alpha_p[row]
+        yield (
+            f"In simple returns it is {signed_percent(stock.result['alpha_simple_annual'])} "
+            f"a year{'' if isnan(p) else f' ({p_is(p)})'}."
+        )
+    if not with_factors:
+        yield performance(stock.name, verdict, sample, adjusted, "its beta")
 
 
 def beta_answer(row: Mapping[str, Any], one: Verdict, zero: Verdict, sample: Sample) -> str:
@@ -125,7 +184,7 @@ def risk_answer(row: Mapping[str, Any]) -> str:
         return f"{stock}'s return never changes, so it has no risk to split. Check its prices."
     return (
         f"The market accounts for {percent(row['r2'], 0)} of {stock}'s variance. Its volatility "
-        f"of {percent(row['volatility'])} a year has a systematic part of "
-        f"{percent(row['volatility_systematic'])} and a specific part of "
-        f"{percent(row['volatility_specific'])}; their squares add up."
+        f"is {percent(row['volatility'])} a year: {percent(row['volatility_systematic'])} from the "
+        f"market (systematic) and {percent(row['volatility_specific'])} of its own (specific). "
+        "The two parts add up as squares."
     )
