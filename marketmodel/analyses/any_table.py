@@ -1,12 +1,15 @@
 """`regress`: the same fit, checks and cross-check for any table, panels included."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from marketmodel.analyses import effects
 from marketmodel.analyses.crosscheck.regressions import CrossCheck, quantities
-from marketmodel.analyses.equation import describe
+from marketmodel.analyses.design import Design, build, multiplied, require_defined
+from marketmodel.analyses.equation import Solved, describe
 from marketmodel.analyses.regression import (
     coefficient_table,
     infer,
@@ -14,17 +17,22 @@ from marketmodel.analyses.regression import (
     require_independent,
     widest,
 )
-from marketmodel.arrays import Array, take
+from marketmodel.arrays import Array, each_array, take
 from marketmodel.config.regression import PANEL_ERRORS, RegressionJob, Specification
-from marketmodel.errors import DataError
-from marketmodel.records.equation import Likelihood, RegressionResult
+from marketmodel.config.terms import Term, columns_of
+from marketmodel.errors import ConfigError, DataError
+from marketmodel.records.equation import Equation, Likelihood, Reading, RegressionResult
 from marketmodel.records.regression import Method, Regression
 from marketmodel.records.table import Table
 from marketmodel.stats import likelihood
-from marketmodel.text import counted
+from marketmodel.text import counted, folded
 from marketmodel.worker import Progress
 
 _NEARLY_EXACT = 1e-14  # SSE / SST under which the likelihood's peak is lost in rounding.
+_UNDOING: dict[str, Callable[[Array], Array]] = {
+    "log": np.exp,
+    "sqrt": lambda root: np.maximum(root, 0) ** 2,
+}
 
 
 def require_rows(rows: int, coefficients: int) -> None:
@@ -35,15 +43,32 @@ def require_rows(rows: int, coefficients: int) -> None:
         )
 
 
-def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionResult:
+def regress(
+    terms: Sequence[Term], table: Table, job: RegressionJob, progress: Progress
+) -> RegressionResult:
+    """`terms` are y, then each x. `table` holds their `columns_of`."""
     spec = job.regression
     complete = ~np.any(np.isnan(table.values), axis=0)
     if table.entities is not None:
         complete &= table.entities != ""
-    values = table.values[:, complete]
     labels = np.char.add("row ", table.row_numbers[complete].astype(str))
     require_rows(len(labels), len(spec.x) + spec.intercept)
-    method = Method(spec.intercept, spec.errors, spec.confidence, in_time_order=False)
+    numbers = dict(zip(columns_of(terms), table.values, strict=True))
+    columns = {name: table.texts.get(name, cells)[complete] for name, cells in numbers.items()}
+    design = build(terms[1:], columns, spec)
+    fix = "Correct the cells, empty them to leave their rows out, or use the column as it is."
+    require_defined(terms, columns | design.data, labels, fix)
+    if spec.errors == "cluster" and folded(spec.entity or "") in map(folded, design.levels):
+        raise ConfigError(
+            f"Errors clustered by {spec.entity} cannot test a coefficient that one {spec.entity} "
+            'decides alone. Take it out of x; estimator = "within" allows for each one.'
+        )
+    if spec.target is not None and (len(design.data) > 1 or design.levels):
+        raise ConfigError("regression.target needs x to rest on one column of numbers; remove it.")
+    values = np.vstack([multiplied(terms[0].factors, columns), design.matrix(design.data).T])
+    # Only the user knows whether the rows' order means anything.
+    in_time_order = spec.errors == "hac"
+    method = Method(spec.intercept, spec.errors, spec.confidence, in_time_order=in_time_order)
     entities = None
     if table.entities is not None:
         groups, names = pd.factorize(table.entities[complete])
@@ -51,9 +76,9 @@ def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionR
         values, method = _panel(values, groups, spec, method)
         labels = names if spec.estimator == "between" else labels
     y, x = values[:1], values[1:].T
-    require_rows(len(x), len(spec.x) + spec.intercept + method.absorbed)
+    require_rows(len(x), x.shape[1] + spec.intercept + method.absorbed)
     within = " within an entity" if spec.estimator == "within" else ""
-    require_independent(x, [name + within for name in spec.x], spec.intercept)
+    require_independent(x, [name + within for name in design.names], spec.intercept)
 
     check = CrossCheck([(y, x)], method)
     fit = measure(y, x, method, checks=True)
@@ -63,14 +88,7 @@ def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionR
         found = infer(maximum.coefficients[None], errors, fit.df, method)
         headline = widest(found[kind] for kind in method.headline)
         fit = replace(fit, by_errors=found, reported=found[method.reported], headline=headline)
-    points = np.array(spec.predict, float).reshape(-1, x.shape[1])
-    if not len(points):
-        points = np.array(
-            [x.min(axis=0), x.mean(axis=0), x.max(axis=0)] if len(spec.x) == 1 else [x.mean(axis=0)]
-        )
-    equation = describe(
-        take(fit, 0), (spec.y, *spec.x), (y[0], x, labels), method, points, spec.target
-    )
+    equation, reading = _read(terms[0], design, (y[0], x, labels), take(fit, 0), method, spec)
     coefficients = coefficient_table(fit, list(equation.terms))
     published = quantities(fit) | {
         (term, name): np.array([value])
@@ -82,11 +100,62 @@ def regress(table: Table, job: RegressionJob, progress: Progress) -> RegressionR
         source=table.source,
         coefficients=coefficients,
         equation=equation,
+        reading=reading,
         check=check.against(published, progress),
         rows_read=len(complete),
         rows_left_out=tuple(table.row_numbers[~complete].tolist()),
         entities=entities,
         likelihood=maximum,
+    )
+
+
+def _read(
+    y_term: Term,
+    design: Design,
+    data: tuple[Array, Array, Array],
+    fit: Regression,
+    method: Method,
+    spec: Specification,
+) -> tuple[Equation, Reading]:
+    """The equation, with its predictions and target in the units of the file's columns."""
+    y, x, _ = data
+    if design.is_linear:  # A panel's ranges are then those of the values that were fitted.
+        design = replace(design, data=dict(zip(design.data, x.T, strict=True)))
+    points = design.points(spec.predict) if spec.predict else effects.default_points(design)
+    level, undo = spec.target, _UNDOING.get(y_term.function or "")
+    if undo and level is not None:
+        target = {y_term.columns[0]: np.array([level])}
+        fix = f"Give it in the units of {y_term.columns[0]}."
+        require_defined([y_term], target, np.array(["regression.target"]), fix)
+        level = float(multiplied(y_term.factors, target)[0])
+    equation = describe(fit, (spec.y, *design.names), data, method, design.matrix(points), level)
+    solved = Solved.of(y, x, fit, method)
+    found = effects.predict(design, solved, points)
+    equation = replace(equation, predictions=found, target=spec.target)
+    crossings, (name, values) = np.array([equation.x_at_target]), next(iter(design.data.items()))
+    if not (design.is_linear or design.levels) and len(design.data) == 1:
+        if spec.estimator == "pooled":  # Otherwise the fitted rows are not the file's.
+            equation = replace(equation, across=(name, values), band=effects.curve(design, solved))
+        if level is not None:
+            b, lead = fit.reported.estimate, int(spec.intercept)
+            crossings = effects.crossings(design, b[lead:], level - b[0] * lead)
+            nearest = min(crossings, key=lambda at: abs(at - values.mean()), default=np.nan)
+            equation = replace(equation, x_at_target=float(nearest))
+    with np.errstate(over="ignore"):
+        undone = (
+            each_array(undo, found)._replace(x=found.x, outside=found.outside) if undo else None
+        )
+    return equation, Reading(
+        y=y_term,
+        x=design.terms,
+        levels=design.levels,
+        effects=effects.effects(design, solved),
+        places=design.places(points, design.data),
+        untransformed=undone,
+        crossings=tuple(
+            (at, not values.min() <= at <= values.max())
+            for at in crossings[~np.isnan(crossings)].tolist()
+        ),
     )
 
 

@@ -1,18 +1,58 @@
 """One regression worked through: its arithmetic, predictions and most influential rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from marketmodel.analyses.regression import infer, judge, robust_errors, widest
+from marketmodel.analyses.working import digits_needed, work
 from marketmodel.arrays import Array, divide, take
 from marketmodel.records.equation import Contour, Equation, Influence, Prediction
-from marketmodel.records.regression import Method, Regression
+from marketmodel.records.regression import Inference, Method, Regression
 from marketmodel.stats import covariance, diagnostics, inference, ols
 from marketmodel.stats.basis import orthonormalise
 
 _INFLUENTIAL = 3
 _CONTOURS = (4, 3, 2, 1)  # In standard errors, outermost first.
+
+
+@dataclass(frozen=True)
+class Solved:
+    """One series' fit, with each row's weight in it."""
+
+    x: Array
+    fit: Regression
+    method: Method
+    least_squares: ols.Fit
+    trace: ols.Trace
+
+    @classmethod
+    def of(cls, y: Array, x: Array, fit: Regression, method: Method) -> "Solved":
+        return cls(x, fit, method, *ols.traced(y[None], x, intercept=method.intercept))
+
+    def combined(self, weights: Array, intercept: int) -> dict[str, Inference]:
+        """Tests of weighted sums of the coefficients, with classical and the headline's errors."""
+        fit, method = self.fit, self.method
+        if method.intercept:
+            weights = np.column_stack([np.full(len(weights), intercept), weights])
+        # Such a sum weighs the observations, as a coefficient does, so it has the same errors.
+        loadings = weights @ self.trace.loadings
+        errors = robust_errors(self.least_squares, replace(self.trace, loadings=loadings), method)
+        errors["classical"] = np.sqrt(fit.mse * np.vecdot(loadings, loadings))
+        errors = {kind: errors[kind] for kind in ("classical", *method.headline)}
+        return infer((weights @ fit.reported.estimate)[None], errors, np.array([fit.df]), method)
+
+    def headline(self, by_errors: dict[str, Inference]) -> Inference:
+        return take(widest(by_errors[kind] for kind in self.method.headline), 0)
+
+    def predict(self, points: Array) -> Prediction:
+        """The headline interval for each mean; for one outcome, s² more under the root."""
+        mean = self.headline(self.combined(points, intercept=1))
+        t = inference.critical_t(np.array([self.fit.df]), self.method.confidence)
+        wide = np.hypot(mean.high - mean.estimate, t * np.sqrt(self.fit.mse))
+        outside = ((points < self.x.min(axis=0)) | (points > self.x.max(axis=0))).any(axis=1)
+        outcome = mean.estimate - wide, mean.estimate + wide
+        return Prediction(points, mean.estimate, mean.low, mean.high, *outcome, outside)
 
 
 def describe(
@@ -28,7 +68,8 @@ def describe(
     """
     y, x, labels = data
     estimate = fit.reported.estimate
-    solved, trace = ols.traced(y[None], x, intercept=method.intercept)
+    solved = Solved.of(y, x, fit, method)
+    trace = solved.trace
     residuals, slope = trace.residuals[0], int(method.intercept)
     # (X'X)⁻¹ = root root'. Working with the root keeps the digits that squaring would lose.
     root = orthonormalise(x, method.intercept).to_coefficients
@@ -40,12 +81,15 @@ def describe(
     ]
     simple = x.shape[1] == 1
     span = np.linspace(x.min(axis=0), x.max(axis=0), 30 if simple else 0)
-    means = _predict(np.vstack([points, span]), x, fit, (solved, trace), method)
+    means = solved.predict(np.vstack([points, span]))
     x_at_target = np.nan
     if simple and target is not None:
         rise = target - estimate[0] * method.intercept
         x_at_target = float(divide(rise, estimate[slope]))
     spread = float(fit.mse or fit.sst / len(y)) ** 0.5  # An exact fit still has a surface.
+    working = work(data, estimate, trace, root, method.intercept)
+    moments = _moments(y, x[:, 0])
+    moments["critical_t"] = inference.critical_t(np.array([fit.df]), method.confidence)[0]
     return Equation(
         y_name=names[0],
         x_names=names[1:],
@@ -56,7 +100,10 @@ def describe(
         y=y,
         fitted=y - residuals,
         residuals=residuals,
-        moments=_moments(y, x[:, 0]),
+        moments=moments,
+        working=working,
+        digits=digits_needed(x, fit, working, method.intercept),
+        across=(names[1], x[:, 0]) if simple else None,
         band=take(means, slice(len(points), None)) if simple else None,
         predictions=take(means, slice(len(points))),
         target=target if simple else None,
@@ -85,26 +132,6 @@ def _moments(y: Array, x: Array) -> dict[str, float]:
         "raw_xx": x @ x,
         "raw_xy": x @ y,
     }
-
-
-def _predict(
-    points: Array, x: Array, fit: Regression, solved: tuple[ols.Fit, ols.Trace], method: Method
-) -> Prediction:
-    """The headline interval for the mean at each point; for one outcome, s² more under the root."""
-    design = np.column_stack([np.ones(len(points)), points]) if method.intercept else points
-    least_squares, trace = solved
-    # A mean is a weighted sum of the observations, as a coefficient is, so it has the same errors.
-    loadings = design @ trace.loadings
-    errors = robust_errors(least_squares, replace(trace, loadings=loadings), method)
-    errors["classical"] = np.sqrt(fit.mse * np.vecdot(loadings, loadings))
-    errors = {kind: errors[kind] for kind in method.headline}
-    means = (design @ fit.reported.estimate)[None]
-    mean = take(widest(infer(means, errors, np.array([fit.df]), method).values()), 0)
-    t = inference.critical_t(np.array([fit.df]), method.confidence)
-    wide = np.hypot(mean.high - mean.estimate, t * np.sqrt(fit.mse))
-    outside = ((points < x.min(axis=0)) | (points > x.max(axis=0))).any(axis=1)
-    outcome = mean.estimate - wide, mean.estimate + wide
-    return Prediction(points, mean.estimate, mean.low, mean.high, *outcome, outside)
 
 
 def _contours(fit: Regression, root: Array, spread: float) -> tuple[Contour, ...]:

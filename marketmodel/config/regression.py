@@ -1,18 +1,31 @@
 """The config of `marketmodel regress`."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from math import isfinite
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from marketmodel.config.fields import Choice, Confidence, Mistake, Name, Settings, Several
 from marketmodel.config.files import FileOrPath
+from marketmodel.config.terms import MOST_FACTORS, factors_in
 
 PANEL_ERRORS = {
     "pooled": ("classical", "hc3", "cluster"),
     "within": ("classical", "cluster"),
     "between": ("classical", "hc3"),
 }
+
+
+def _value(value: Any) -> float | str:
+    if isinstance(value, str):
+        return value
+    if type(value) in (int, float) and isfinite(value):
+        return float(value)
+    raise ValueError("should be a number, or a category in quotes")
+
+
+Value = Annotated[float | str, BeforeValidator(_value)]
 
 
 class Specification(Settings):
@@ -25,7 +38,8 @@ class Specification(Settings):
     entity: Name | None = None
     estimator: Choice[Literal["pooled", "within", "between"]] = "pooled"
     confidence: Confidence = 0.95
-    predict: Several[Several[float]] = ()
+    baselines: dict[Name, Value] = {}
+    predict: Several[Several[Value]] = ()
     target: float | None = None
 
     def mistakes(self, config: Any) -> Iterator[Mistake]:
@@ -41,10 +55,9 @@ class Specification(Settings):
             yield "regression.errors", f"should be {allowed} for a {self.estimator} panel fit"
         if self.estimator == "within" and not self.intercept:
             yield "regression.intercept", "cannot be false: a within fit gives each entity its own"
-        if any(len(point) != len(self.x) for point in self.predict):
-            yield "regression.predict regression.x", "needs one value for each x in every point"
-        if self.target is not None and len(self.x) > 1:
-            yield "regression.target", "needs a single x; remove it"
+        for key, terms in (("y", [self.y]), ("x", self.x)):
+            if (most := max(map(factors_in, terms), default=0)) > MOST_FACTORS:
+                yield f"regression.{key}", f"multiplies {most} columns; the most is {MOST_FACTORS}"
 
 
 class RegressionJob(Settings):

@@ -9,7 +9,7 @@ from marketmodel.config.load import load
 from marketmodel.config.regression import RegressionJob
 from marketmodel.jobs.outcome import DISAGREEMENT, Location, Outcome, folder_for, save
 from marketmodel.report import regression_files
-from marketmodel.sources.reader.table import read_table
+from marketmodel.sources.variables import read_variables
 from marketmodel.worker import Progress, no_progress
 
 
@@ -23,8 +23,8 @@ def regress(
     source = path.parent / Path(spec.file.path).expanduser()
     with worker.stopped_on_interrupt():
         worker.start()
-        table, digest = read_table(source, spec.file, [spec.y, *spec.x], spec.entity)
-        result = any_table.regress(table, job, progress)
+        terms, table, digest = read_variables(source, spec.file, spec)
+        result = any_table.regress(terms, table, job, progress)
         files = regression_files.files(result)
 
     read = spec.file.model_copy(update={"path": str(source.absolute()), "sha256": digest})

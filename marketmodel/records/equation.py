@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from marketmodel.arrays import Array
+from marketmodel.arrays import Array, Columns
 from marketmodel.config.regression import RegressionJob
+from marketmodel.config.terms import Term
 from marketmodel.records.checks import Check
-from marketmodel.records.regression import Method, Regression, Verdict
+from marketmodel.records.regression import Inference, Method, Regression, Verdict
+
+Place: TypeAlias = Mapping[str, float | str]
+"""A value or a category for each of some variables."""
+MOST_WORKED_ROWS = 30
 
 
 class Prediction(NamedTuple):
@@ -37,6 +42,14 @@ class Contour(NamedTuple):
     second: Array
 
 
+class Working(NamedTuple):
+    """What someone with a calculator writes down for a small table."""
+
+    labels: Array
+    rows: Columns  # (n,) each, such as the deviations and their products
+    matrices: Columns  # With several regressors: X'X, its inverse, and X'y.
+
+
 @dataclass(frozen=True)
 class Equation:
     """One regression in full, over the rows that it used."""
@@ -51,7 +64,11 @@ class Equation:
     fitted: Array
     residuals: Array
     moments: Mapping[str, float]
-    band: Prediction | None
+    working: Working | None
+    digits: int
+    """The significant figures that the arithmetic must show for its results to follow."""
+    across: tuple[str, Array] | None  # The one variable that a chart can show the fit along.
+    band: Prediction | None  # Along that variable.
     predictions: Prediction
     target: float | None
     x_at_target: float
@@ -63,6 +80,46 @@ class Equation:
     @property
     def terms(self) -> tuple[str, ...]:
         return ("intercept",) * self.method.intercept + self.x_names
+
+    @property
+    def is_curve(self) -> bool:
+        return self.across is not None and (self.across[0],) != self.x_names
+
+
+class Turn(NamedTuple):
+    at: float
+    is_peak: bool
+    outside: bool  # It lies beyond the data.
+
+
+class Effect(NamedTuple):
+    """How y, as it was fitted, goes with one variable. The tests have one value for each place."""
+
+    variable: str
+    form: str
+    """"unit": a slope. "log": a slope on its log. "varying": its slope at each place.
+    "category": each place's difference from the baseline."""
+    places: list[Place]
+    tests: Inference
+    verdict: Verdict
+    turning_point: Turn | None = None  # Of a parabola.
+
+
+class Reading(NamedTuple):
+    """The fit in terms of the file's own columns."""
+
+    y: Term
+    x: tuple[Term, ...]
+    levels: Mapping[str, tuple[str, ...]]  # The baseline first.
+    effects: tuple[Effect, ...]
+    places: list[Place]  # Of the equation's predictions.
+    untransformed: Prediction | None  # Those predictions with y's log or root undone.
+    crossings: tuple[tuple[float, bool], ...]
+    """Each x at which the fit reaches the target, and whether it lies beyond the data."""
+
+    @property
+    def points(self) -> list[list[float | str]]:
+        return [list(place.values()) for place in self.places]
 
 
 class Likelihood(NamedTuple):
@@ -80,6 +137,7 @@ class RegressionResult:
     source: str
     coefficients: pd.DataFrame
     equation: Equation
+    reading: Reading
     check: Check
     rows_read: int
     rows_left_out: tuple[int, ...]

@@ -21,13 +21,15 @@ def checklist(equation: Equation) -> list[Item]:
     stats = {name: float(value) for name, value in fit.diagnostics.items()}
     slope = f"the slope on {equation.x_names[0]}"
 
+    regressor = equation.x_names[0] if len(equation.x_names) == 1 else "the x columns"
+
     def tested(
         name: str, tests: dict[str, str], holds: str, fails: str, problem: str, more: str = ""
     ) -> Item:
         known = {test: stats[key] for test, key in tests.items() if not isnan(stats.get(key, nan))}
         if not known:
             applies = all(key in stats for key in tests.values())
-            why = "The sample is too small, or the fit too exact, for this test."
+            why = "There are too few rows or distinct values for this test, or the fit is exact."
             return Item(
                 name, "Not tested", "", why if applies else "It does not apply to this panel."
             )
@@ -38,8 +40,14 @@ def checklist(equation: Equation) -> list[Item]:
             return Item(name, "Rejected", evidence, fails, problem)
         return Item(name, "No sign against", evidence, holds)
 
-    built_in = "OLS makes this true of its residuals, so they cannot test it of the true errors."
-    mean_zero = Item("Errors have mean zero", "By construction", "", built_in)
+    def in_time(item: Item) -> Item:
+        """In any other order, neighbouring rows and the two halves are accidents of the file."""
+        if method.in_time_order or "hac" not in method.kinds:
+            return item
+        return Item(item.assumption, "Not tested", "", "It needs rows that are in time order.")
+
+    built_in = "The fit forces this on the residuals, so they cannot test it."
+    mean_zero = Item("Errors average zero", "By construction", "", built_in)
     if not method.intercept:
         sentence = "Without an intercept, the residuals need not average zero."
         mean_zero = mean_zero._replace(status="Not tested", sentence=sentence)
@@ -47,55 +55,61 @@ def checklist(equation: Equation) -> list[Item]:
     k = len(equation.terms) + method.absorbed
     return [
         tested(
-            "The relation is linear",
+            "The equation has the right shape",
             {"RESET": "reset_p"},
             "Adding curvature does not improve the fit.",
-            "A curve fits better, so one slope is an average over different responses.",
+            "Adding curvature fits better, so a slope here averages steep and flat parts.",
             "curvature",
         ),
-        Item("Errors are uncorrelated with the regressor", "By construction", "", built_in),
+        Item(f"Errors are unrelated to {regressor}", "By construction", "", built_in),
         mean_zero,
         tested(
             "The errors' variance is constant",
             {"Breusch-Pagan": "breusch_pagan_p", "White": "white_p"},
-            "The residuals' spread does not follow the regressor.",
-            "The spread changes with the regressor, so rely on the robust errors.",
-            "uneven variance",
+            f"The residuals' spread does not change with {regressor}.",
+            f"The spread changes with {regressor}. Classical standard errors do not "
+            "allow for that; the other kinds do.",
+            "uneven spread",
         ),
-        tested(
-            "Errors are not autocorrelated",
-            {"Breusch-Godfrey": "breusch_godfrey_p"},
-            "One residual does not predict the next.",
-            "One residual predicts the next, so rely on the Newey-West errors.",
-            "autocorrelation",
-            f"Durbin-Watson: {fixed(stats.get('durbin_watson'))}",
+        in_time(
+            tested(
+                "One error says nothing of the next",
+                {"Breusch-Godfrey": "breusch_godfrey_p"},
+                "One residual does not predict the next.",
+                "One residual predicts the next (autocorrelation), which Newey-West allows for.",
+                "errors that follow each other",
+                f"Durbin-Watson: {fixed(stats.get('durbin_watson'))}",
+            )
         ),
         Item(
             "More observations than coefficients",
             "Fact",
-            f"n = {fit.n:,}; k = {k:,}",
+            f"{fit.n:,} against {k:,}",
             f"That leaves {counted(float(fit.df), 'degree')} of freedom.",
         ),
         Item(
-            "The regressor varies",
+            f"{equation.x_names[0]} varies",
             "Fact",
             f"Standard deviation of {equation.x_names[0]}: {figures(equation.moments['x_sd'], 3)}",
             "The more it varies, the more precise the slope.",
         ),
         tested(
-            "Errors are normal",
+            "Errors follow a normal curve",
             {"Jarque-Bera": "jarque_bera_p"},
-            "Skewness and tails are in line with a normal curve.",
-            "The estimates stay unbiased, but prediction intervals are only rough.",
-            "non-normal errors",
+            "They are near a normal curve's skewness of 0 (even sides) and kurtosis of 3 (tails).",
+            "A normal curve has skewness 0 (even sides) and kurtosis 3 (the weight of its tails). "
+            "Other shapes do not bias the estimates, but an interval for one outcome is rough.",
+            "lopsided or extreme errors",
             f"skewness {fixed(stats['skewness'])}, kurtosis {fixed(stats['kurtosis'])}",
         ),
-        tested(
-            "The slope is stable",
-            {"First half against second": "break_p"},
-            f"The two halves agree on {slope}, within their errors.",
-            f"The two halves disagree on {slope}, so the full-sample figure is a blend.",
-            "a break in the slope",
-            "slopes {} and {}".format(*halves),
+        in_time(
+            tested(
+                "The slope is stable over time",
+                {"First half against second": "break_p"},
+                f"The two halves agree on {slope}, within their errors.",
+                f"The two halves disagree on {slope}, so the full-sample figure is a blend.",
+                "a change in the slope",
+                "slopes {} and {}".format(*halves),
+            )
         ),
     ]

@@ -4,7 +4,7 @@ from typing import Any
 
 from marketmodel.records.columns import Unit
 from marketmodel.records.equation import Equation, RegressionResult
-from marketmodel.report import datafiles
+from marketmodel.report import datafiles, readings
 from marketmodel.report.formats import between, figures, fixed, level, p_value
 from marketmodel.report.printout import Printout, Rows, Warnings
 from marketmodel.report.wording import answers
@@ -26,7 +26,13 @@ def files(result: RegressionResult) -> dict[str, bytes]:
     equation, spec = result.equation, result.job.regression
     charts = regression.draw(equation) | {"residuals": regression.residuals_by_fit(equation)}
     page = html.page(
-        "regression.html", title=title(result), result=result, spec=spec, eq=equation, charts=charts
+        "regression.html",
+        title=title(result),
+        result=result,
+        spec=spec,
+        eq=equation,
+        charts=charts,
+        readings=readings,
     )
     return {
         "report.html": page,
@@ -54,13 +60,15 @@ def _document(result: RegressionResult) -> dict[str, Any]:
         }
     return {
         "title": title(result),
-        "conventions": spec.model_dump(exclude={"file", "predict", "target"}),
+        "conventions": spec.model_dump(exclude={"file", "predict", "target", "baselines"})
+        | {"in_time_order": result.equation.method.in_time_order},
         "data": {
             "source": result.source,
             "rows": result.rows_read,
             "rows_left_out": result.rows_left_out,
             "entities": result.entities,
         },
+        "categories": result.reading.levels,
         "coefficients": result.coefficients,
         "statistics": statistics | fit.diagnostics,
         "crosscheck": check.verdict[0],
@@ -68,6 +76,9 @@ def _document(result: RegressionResult) -> dict[str, Any]:
         "statsmodels": {name: check.reference[name][0] for name in REFERENCE},
         "likelihood": result.likelihood,
         **worked(result.equation),
+        "prediction_points": result.reading.places,
+        "predictions_untransformed": result.reading.untransformed,
+        "all_x_at_target": [at for at, _ in result.reading.crossings],
     }
 
 
@@ -89,6 +100,7 @@ def printout(result: RegressionResult) -> Printout:
             [["term", "estimate", error, "t", f"{level(method.confidence)} interval", "p"], *rows]
         ),
         f"\nIntervals and p use {answers.intervals(method)}.",
+        *readings.baselines(result.reading),
         f"n = {fit.n:,}, {'R²' if method.intercept else 'uncentred R²'} = "
         f"{fixed(float(fit.r2), 4)}, cross-check: {result.check.verdict[0]}",
         Warnings([f"Left out {counted(lost, 'row')} with an empty cell or a total."] * bool(lost)),

@@ -1,13 +1,15 @@
 """The tables that more than one format shows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from marketmodel.records.checks import Check
+from marketmodel.records.checks import TOLERANCE, Check
 from marketmodel.records.columns import Tabled, Unit
 from marketmodel.records.equation import Equation
+from marketmodel.report.arithmetic import steps as steps  # For the templates.
 from marketmodel.report.wording.answers import ERRORS
 
 _COMPARED = {
@@ -53,8 +55,17 @@ def anova(equation: Equation) -> list[AnovaRow]:
     ]
 
 
-def of_terms(check: Check, terms: Sequence[str]) -> Iterator[tuple[str, float, float, float]]:
-    """`side_by_side` for a regression on any table."""
+def of_terms(check: Check, equation: Equation) -> Iterator[tuple[str, float, float, float]]:
+    """`side_by_side` for a regression on any table. Unused errors show only if wrong."""
+    terms = equation.terms
+    if not equation.method.in_time_order:
+        hidden = {(term, "se_hac") for term in range(len(terms))}
+        shown = {
+            key: compared
+            for key, compared in check.compared.items()
+            if key not in hidden or compared.gap[0] > TOLERANCE
+        }
+        check = replace(check, compared=shown)
 
     def name(quantity: tuple[int | None, str]) -> str:
         term, part = quantity

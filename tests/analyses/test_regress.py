@@ -94,7 +94,7 @@ def test_an_unlabelled_sum_is_left_out_and_a_person_called_max_is_not(panel):
     ("settings", "message"),
     [
         ({"x": ["aa"]}, 'no column "aa". Did you mean "a"'),
-        ({"x": ["firm"]}, "cannot read"),
+        ({"y": "firm"}, "cannot read"),
         ({"x": ["a", "twice"]}, "a and twice are collinear"),
         (
             {"x": ["a", "size"], "entity": "firm", "estimator": "within"},

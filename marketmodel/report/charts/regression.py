@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from marketmodel.arrays import Array
 from marketmodel.records.equation import Equation
 from marketmodel.report.charts.plot import BLUE, GREY, PALE, RUST, Plot, numbers, shorten
 from marketmodel.report.formats import figures, level
@@ -14,10 +15,25 @@ def _thinned(count: int) -> slice:
     return slice(None, None, 1 + count // _MOST_POINTS)
 
 
+def _across(equation: Equation) -> tuple[str, Array]:
+    """The horizontal axis: the only variable, or else the fitted values."""
+    if equation.across:
+        return shorten(equation.across[0]), equation.across[1]
+    return f"Fitted {shorten(equation.y_name)}", equation.fitted
+
+
+def _draw_fit(plot: Plot, equation: Equation) -> None:
+    if band := equation.band:
+        shown = slice(None) if equation.is_curve else [0, -1]
+        plot.line(band.x[shown, 0], band.mean[shown], RUST)
+    else:
+        ends = [equation.fitted.min(), equation.fitted.max()]
+        plot.line(ends, ends, RUST)
+
+
 def _fit_plot(equation: Equation, returns: str, key: bool) -> Plot:
     band, suffix = equation.band, f", {returns}" if returns else ""
-    x = equation.x[:, 0] if band else equation.fitted
-    across = shorten(equation.x_names[0]) if band else f"Fitted {shorten(equation.y_name)}"
+    across, x = _across(equation)
     heights = [equation.y, *((band.low, band.high) if band else (equation.fitted,))]
     return Plot(
         numbers(across + suffix, x, percent=bool(returns)),
@@ -32,26 +48,22 @@ def _fit_plot(equation: Equation, returns: str, key: bool) -> Plot:
 
 def scatter(equation: Equation, returns: str = "") -> str:
     plot, band, shown = _fit_plot(equation, returns, True), equation.band, _thinned(len(equation.y))
+    shape = "curve" if equation.is_curve else "line"
     if band:
         plot.band(band.x[:, 0], band.low, band.high)
-        plot.dots(equation.x[shown, 0], equation.y[shown])
-        plot.line(band.x[[0, -1], 0], band.mean[[0, -1]], RUST)
-        plot.key("Fitted line", RUST)
+    plot.dots(_across(equation)[1][shown], equation.y[shown])
+    _draw_fit(plot, equation)
+    plot.key(f"Fitted {shape}" if band else "Actual equals fitted", RUST)
+    if band:
         plot.key(f"{level(equation.method.confidence)} confidence band", PALE, 8)
-    else:
-        ends = [equation.fitted.min(), equation.fitted.max()]
-        plot.dots(equation.fitted[shown], equation.y[shown])
-        plot.line(ends, ends, RUST)
-        plot.key("Actual equals fitted", RUST)
-    return plot.svg(f"Scatter of {equation.y_name}, with the fitted line")
+    return plot.svg(f"Scatter of {equation.y_name}, with the fitted {shape}")
 
 
 def residual_segments(equation: Equation, returns: str = "") -> str:
     plot, shown = _fit_plot(equation, returns, False), slice(None, None, 1 + len(equation.y) // 500)
-    x = equation.x[:, 0] if equation.band else equation.fitted
-    ends = [x.argmin(), x.argmax()]
+    _, x = _across(equation)
     plot.segments(x[shown], equation.y[shown], x[shown], equation.fitted[shown], GREY, 0.8)
-    plot.line(x[ends], equation.fitted[ends], RUST)
+    _draw_fit(plot, equation)
     plot.dots(x[shown], equation.y[shown], size=3.5)
     return plot.svg("Each residual as a vertical segment from the line to its point")
 
