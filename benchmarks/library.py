@@ -49,8 +49,10 @@ def compare_rolling(stocks, index, window):
         return mm.rolling(stocks, index, window)
 
     first = [seconds(work) for work in (ours, ours, peer)]
-    for mine, theirs in zip(vars(ours()).values(), peer(), strict=True):
-        np.testing.assert_allclose(mine.to_numpy().T, theirs, atol=1e-9)
+    found, over = ours(), stocks.bfill().isna().to_numpy().T  # The peer runs on past a delisting.
+    for name, theirs in zip(("alpha", "beta", "beta_se", "r2"), peer(), strict=True):
+        expected = np.where(over, np.nan, theirs)
+        np.testing.assert_allclose(getattr(found, name).to_numpy().T, expected, atol=1e-9)
     calls = "; our first call {:.2f} s, our second {:.2f} s, the peer's first {:.2f} s".format(
         *first
     )

@@ -8,7 +8,11 @@ from marketmodel.errors import ConfigError, DataError, MarketModelError, OutputE
 if TYPE_CHECKING:
     from marketmodel.jobs.regress import regress
     from marketmodel.jobs.run import run
-    from marketmodel.library.calls import fit, log_returns, ols, rolling
+    from marketmodel.library.analysis import analyse
+    from marketmodel.library.market_fit import fit
+    from marketmodel.library.ols_fit import ols
+    from marketmodel.library.prices import log_returns
+    from marketmodel.library.rolling_fit import rolling
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,6 +20,7 @@ __all__ = [
     "DataError",
     "MarketModelError",
     "OutputError",
+    "analyse",
     "event_study",
     "fit",
     "log_returns",
@@ -24,15 +29,23 @@ __all__ = [
     "rolling",
     "run",
 ]
-_HOMES = {"run": "jobs.run", "regress": "jobs.regress", "event_study": "library.events"}
+_HOMES = {
+    "run": "jobs.run",
+    "regress": "jobs.regress",
+    "event_study": "library.events",
+    "analyse": "library.analysis",
+    "fit": "library.market_fit",
+    "log_returns": "library.prices",
+    "ols": "library.ols_fit",
+    "rolling": "library.rolling_fit",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `marketmodel --help` does not wait for pandas.
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'marketmodel' has no attribute {name!r}")
-    home = _HOMES.get(name, "library.calls")
-    return getattr(import_module(f"marketmodel.{home}"), name)
+    return getattr(import_module(f"marketmodel.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

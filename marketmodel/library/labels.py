@@ -55,14 +55,34 @@ def align(left: Any, right: Any) -> tuple[Any, Any, str | None]:
             raise DataError(
                 f"One input is {frequency} and the other {other}. Give both at one frequency."
             )
-        if frequency and other:  # A month is one month whether it is dated the 1st or the 31st.
+        if frequency and other:
+            _require_same_days(left.index, right.index, frequency)
+            # A month is one month whether it is dated the 1st or the 31st.
             left, right = (_by_period(data, frequency) for data in (left, right))
         if left.index.intersection(right.index).empty:
             raise DataError("The inputs have no labels in common; they are matched by label.")
         left, right = left.align(right, join="outer", axis=0)
-    if frequency and not left.index.is_monotonic_increasing:
+    if not left.index.is_monotonic_increasing and local_days(left.index[:2]) is not None:
         left, right = left.sort_index(), right.sort_index()
     return left, right, frequency
+
+
+def _require_same_days(one: pd.Index, other: pd.Index, frequency: str) -> None:
+    """A week dated Sunday may end or begin then, and one that ends on Wednesday is another week."""
+
+    def closing(index: pd.Index) -> str:
+        days = pd.DatetimeIndex(local_days(index))
+        if frequency == "weekly":
+            return f"on {days.day_name().value_counts().index[0]}s"
+        is_mid_month = frequency == "monthly" and np.mean((days.day > 5) & (days.day < 26)) > 0.5
+        return "in mid-month" if is_mid_month else "by calendar month"
+
+    if closing(one) != closing(other):
+        raise DataError(
+            f"One input is dated {closing(one)} and the other {closing(other)}, so their returns "
+            "may cover different days. If they cover the same, date them alike; if not, give "
+            "daily prices to log_returns or analyse."
+        )
 
 
 def onto(index: pd.Index, data: pd.DataFrame) -> pd.DataFrame:

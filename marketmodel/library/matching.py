@@ -55,6 +55,9 @@ def matched(stocks: Any, index: Any, **others: Any) -> Matched:
     market = found.pop("index")
     if market.shape[1] != 1:
         raise DataError(f"index must be one series, and has {market.shape[1]} columns.")
+    if "factors" in found:  # A factor library's frame has the index and the rate in it too.
+        used = [*market, *found.get("risk_free", ())]
+        found["factors"] = found["factors"].drop(columns=used, errors="ignore")
     frame, market, frequency = labels.align(frame, market)
     rest = {role: labels.onto(frame.index, data) for role, data in found.items()}
     return Matched(frame, market, rest, frequency)

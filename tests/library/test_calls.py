@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -64,12 +65,18 @@ def test_a_stock_that_cannot_be_fitted_is_empty_with_a_reason(prices):
     assert table.loc["BOLT":, "alpha":].isna().all(axis=None)
 
 
+def weekly(returns, day):
+    return returns.set_axis(pd.date_range("2020-01-01", periods=len(returns), freq=f"W-{day}"))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: mm.fit(r, r["MKT"] * 0), "does not vary"),
+        (lambda r: mm.fit(r, r["MKT"] * 0), "no beta exists"),
         (lambda r: mm.fit(r, r["MKT"].reset_index(drop=True)), "no labels in common"),
         (lambda r: mm.fit(r, make_prices(99, "B")["MKT"]), "monthly and the other daily"),
+        (lambda r: mm.fit(r, r["MKT"].shift(-16, "D")), "by calendar month and the other in mid"),
+        (lambda r: mm.fit(weekly(r, "FRI"), weekly(r, "SUN")["MKT"]), "Fridays and .* Sundays"),
         (lambda r: mm.fit(pd.concat([r, r]), r["MKT"]), "appears twice"),
         (lambda r: mm.fit(r.assign(X="a"), r["MKT"]), "X holds something other"),
         (lambda r: mm.fit(r, r["MKT"], confidence=95), "write 0.95"),
@@ -82,3 +89,61 @@ def test_a_stock_that_cannot_be_fitted_is_empty_with_a_reason(prices):
 def test_mistakes(prices, call, message):
     with pytest.raises(mm.MarketModelError, match=message):
         call(monthly_logs(prices))
+
+
+def test_a_seven_day_column_costs_the_others_no_returns():
+    prices = make_prices(400, "B")
+    coin = make_prices(560, "D", ("COIN",), seed=2)["COIN"]
+    returns = mm.log_returns(pd.concat([prices, coin], axis=1, sort=True), "daily")
+    assert_allclose(returns["ACME"].dropna(), np.log(prices["ACME"]).diff()[1:])
+    assert returns["ACME"].count() == 399
+    # A Monday's return is from Friday for the index, so it must be for what is fitted on it.
+    beta = mm.fit(returns[["ACME", "COIN"]], returns["MKT"]).beta
+    job = mm.analyse([prices, coin], index="MKT", frequency="daily").table["beta"]
+    assert_allclose(beta, job[beta.index])
+
+
+def test_corrections_find_their_column_whatever_its_case(prices):
+    split = prices.copy()
+    split.loc[:"2018-05", "ACME"] *= 4
+    returns = mm.log_returns(split, splits={"acme": {"2018-06-15": 4}})
+    assert_allclose(returns, monthly_logs(prices))
+    assert mm.log_returns(prices, ignore={"bolt ": "2018-05-31"})["BOLT"].count() == 46
+    assert mm.log_returns(split, accept={"Acme": "all"})["ACME"].min() < -1
+    for key, value in (("splits", {"2018-06-15": 4}), ("ignore", "2018-05-31"), ("accept", "all")):
+        with pytest.raises(mm.ConfigError, match=rf'{key} names "ACNE".*Did you mean "ACME"'):
+            mm.log_returns(prices, **{key: {"ACNE": value}})
+
+
+def test_log_returns_of_long_prices(prices):
+    long = prices.reset_index().melt("Date", var_name="symbol", value_name="Adj Close")
+    for shape in (long.assign(Close=1.0), long.set_index(["symbol", "Date"])["Adj Close"]):
+        for given in (shape, pl.from_pandas(shape.reset_index(drop=shape.index.nlevels == 1))):
+            assert_allclose(mm.log_returns(given)[prices.columns], monthly_logs(prices))
+
+
+def test_an_index_that_grows_at_a_constant_rate_gives_no_beta(prices):
+    prices["MKT"] = (100 * 1.005 ** np.arange(len(prices))).round(6)
+    with pytest.raises(mm.DataError, match="no beta exists"):
+        mm.fit(mm.log_returns(prices), "MKT")
+    with pytest.raises(mm.DataError, match="no beta exists"):
+        mm.analyse(prices, index="MKT")
+
+
+@pytest.mark.parametrize(
+    ("frequency", "part", "day"), [("weekly", "dayofweek", 2), ("monthly", "day", 14)]
+)
+def test_returns_that_close_on_other_days_are_not_matched(frequency, part, day):
+    daily = make_prices(700, "D")
+    stock = mm.log_returns(daily["ACME"][getattr(daily.index, part) == day], frequency)
+    with pytest.raises(mm.DataError, match="may cover different days"):
+        mm.fit(stock, mm.log_returns(daily["MKT"], frequency))
+
+
+def test_windows_run_forward_in_time_at_any_frequency():
+    returns = np.log(make_prices(freq="QE")).diff()
+    pd.testing.assert_frame_equal(
+        mm.rolling(returns[::-1], "MKT", 12).beta,
+        mm.rolling(returns, "MKT", 12).beta,
+        check_freq=False,
+    )

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,15 +12,25 @@ from marketmodel.stats import rolling
 from tests.helpers import reference
 
 
-@pytest.fixture(params=["numpy", "compiled"], autouse=True)
+@pytest.fixture(params=["numpy", "compiled", "numba missing"], autouse=True)
 def kernel(request, monkeypatch):
-    monkeypatch.setattr(rolling, "_HUGE", 0 if request.param == "compiled" else np.inf)
+    monkeypatch.setattr(rolling, "_HUGE", np.inf if request.param == "numpy" else 0)
+    if request.param == "compiled":
+        pytest.importorskip("numba")
+        monkeypatch.delattr(rolling, "_run_numpy")
+    elif request.param == "numba missing":
+        monkeypatch.setitem(sys.modules, "numba", None)
+        monkeypatch.setattr(rolling, "_compiled", rolling._compiled.__wrapped__)
 
 
 def series(periods, seed=0):
     random = np.random.default_rng(seed)
     x = pd.Series(random.normal(0.01, 0.04, periods))
     return 1.2 * x + random.normal(0, 0.05, periods), x
+
+
+def slide(y, x):
+    return rolling.rolling(y.to_numpy()[None], x.to_numpy(), 36, 29)
 
 
 @pytest.mark.parametrize(("periods", "window"), [(100, 24), (96, 24), (30, 30), (20_000, 252)])
@@ -28,29 +40,29 @@ def test_matches_statsmodels_with_gaps(periods, window):
     x[7] = np.nan
     minimum = -(-window * 4 // 5)
     theirs = RollingOLS(y, sm.add_constant(x), window, min_nobs=minimum).fit()
-    ours = mm.rolling(y, x, window)
+    ours = rolling.rolling(y.to_numpy()[None], x.to_numpy(), window, minimum)
     expected = (
         theirs.params.iloc[:, 0],
         theirs.params.iloc[:, 1],
         theirs.bse.iloc[:, 1],
         theirs.rsquared,
     )
-    for mine, wanted in zip(vars(ours).values(), expected, strict=True):
-        assert_allclose(mine.iloc[window - 1 :, 0], wanted[window - 1 :], 1e-8, 1e-12)
+    for mine, wanted in zip(ours.values(), expected, strict=True):
+        assert_allclose(mine[0, window - 1 :], wanted[window - 1 :], 1e-8, 1e-12)
 
 
 def test_an_extreme_value_leaves_no_trace():
     y, x = series(300)
     clean = RollingOLS(y, sm.add_constant(x), 36).fit()
     y[54], x[36] = 1e12, -1e9
-    ours = mm.rolling(y, x, 36)
-    assert_allclose(ours.beta.iloc[90:, 0], clean.params.iloc[90:, 1], 1e-10)
-    assert_allclose(ours.beta_se.iloc[90:, 0], clean.bse.iloc[90:, 1], 1e-10)
+    ours = slide(y, x)
+    assert_allclose(ours["beta"][0, 90:], clean.params.iloc[90:, 1], 1e-10)
+    assert_allclose(ours["beta_se"][0, 90:], clean.bse.iloc[90:, 1], 1e-10)
 
 
 def test_a_large_mean_costs_no_more_than_the_data_lose():
     y, x = series(200)
-    assert_allclose(mm.rolling(y + 1e5, x + 1e4, 36).beta, mm.rolling(y, x, 36).beta, 1e-8)
+    assert_allclose(slide(y + 1e5, x + 1e4)["beta"], slide(y, x)["beta"], 1e-8)
 
 
 def test_missing_months_use_up_the_window():
@@ -65,3 +77,14 @@ def test_a_flat_stretch_of_the_index_has_no_beta():
     y, x = series(60)
     x[20:40] = 0.013
     assert mm.rolling(y, x, 12).beta.iloc[31:40, 0].isna().all()
+
+
+@pytest.mark.parametrize("last", [47, 48, 50])
+def test_betas_end_with_the_last_return(last):
+    y, x = series(60)
+    stocks = pd.DataFrame({"gone": y.loc[:last], "listed": y, "never": np.nan})
+    x[59] = np.nan
+    found = mm.rolling(stocks, x, 24, 12)
+    for frame in (found.alpha, found.beta, found.beta_se, found.r2):
+        assert [frame[name].last_valid_index() for name in stocks] == [last, 58, None]
+    assert_allclose(found.beta.loc[:last, "gone"], found.beta.loc[:last, "listed"])

@@ -1,0 +1,177 @@
+"""`mm.analyse` gives what the job gives, and what it saves makes the same report again."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import marketmodel as mm
+from tests.helpers import make_prices, monthly_logs, reference, true_beta
+
+PRICES = make_prices(stocks=("ACME", "BOLT", "LOW", "NA")) * np.pi  # Numbers of 17 digits.
+PRICES.iloc[:6, 1] = np.nan
+STOCKS = PRICES.drop(columns="MKT")
+LONG = PRICES.reset_index().melt("Date", var_name="ticker", value_name="close").dropna()
+QUICK = {"formats": ["csv"], "detail": "none"}
+
+
+def replayed(found, tmp_path):
+    """From a copy of the folder alone."""
+    folder = found.save(tmp_path / "first").folder
+    moved = shutil.move(folder, tmp_path / "elsewhere")
+    return mm.run(f"{moved}/replay.toml", tmp_path / "again")
+
+
+def same(one, other):
+    assert_frame_equal(*(t.drop(columns="crosscheck_gap") for t in (one, other)), rtol=1e-9)
+
+
+def test_every_table_is_the_job_s(run, tmp_path):
+    prices = make_prices(1100, "B", ("ACME", "BOLT", "CORE", "DYNE", "SIZE"))
+    data = {"frequency": "weekly", "start": "2017-06", "stocks": ["acme", "bolt", "core", "dyne"]}
+    model = {"risk_free": "3%", "returns": "simple", "factors": ["SIZE"], "confidence": 0.9}
+    peer = {"debt_to_equity": 0.4, "tax_rate": 0.25}
+    tables = {
+        "rolling": {"window": 52},
+        "portfolio": {"weights": {"ACME": 0.5, "BOLT": 0.5}},
+        "valuation": {"companies": {"ACME": peer, "BOLT": peer}, "target": peer},
+        "pricing": {},
+        "report": QUICK | {"tables": ["returns", "rolling"]},
+    }
+    job = run(prices, data=data, model=model, **tables)
+    found = mm.analyse(prices, index="MKT", **data, **model, **tables)
+    same(found.table, job.table)
+    assert (found.table["crosscheck"] == "pass").all() and found.exit_code == 0
+    written = {name.removesuffix(".csv") for name in job.files if name.endswith(".csv")}
+    assert found.tables.keys() == written >= {"results", "returns", "rolling", "pricing"}
+    folder = found.save(tmp_path / "mine").folder
+    for name in written - {"results"}:
+        assert (folder / f"{name}.csv").read_text() == (job.folder / f"{name}.csv").read_text()
+
+
+SHAPES = {
+    "wide": lambda: (PRICES, {}),
+    "time zone, latest first": lambda: (PRICES.tz_localize("Asia/Tokyo")[::-1], {}),
+    "periods": lambda: (PRICES.to_period("M"), {}),
+    "months as numbers": lambda: (PRICES.set_axis(PRICES.index.strftime("%Y%m").astype(int)), {}),
+    "date column": lambda: (PRICES.reset_index(), {}),
+    "nullable": lambda: (PRICES.convert_dtypes(), {}),
+    "long": lambda: (LONG.sample(frac=1, random_state=0), {}),
+    "long, chosen column": lambda: (
+        LONG.rename(columns={"close": "a"}).assign(b=1.5),
+        {"column": "a"},
+    ),
+    "(id, date)": lambda: (LONG.set_index(["ticker", "Date"])["close"], {}),
+    "(date, id), unnamed": lambda: (PRICES.rename_axis(None).stack(), {}),
+    "yfinance": lambda: (
+        pd.concat({"Adj Close": PRICES, "Close": PRICES + 50}, axis=1, names=["Price", "Ticker"]),
+        {},
+    ),
+    "polars": lambda: (pl.from_pandas(PRICES.reset_index()), {}),
+    "polars, long and lazy": lambda: (pl.from_pandas(LONG).lazy(), {}),
+    "two frames": lambda: ([STOCKS, PRICES["MKT"]], {}),
+    "index as a series": lambda: (STOCKS, {"index": PRICES["MKT"].rename(None)}),
+    "index as bars": lambda: (
+        STOCKS,
+        {"index": pd.DataFrame({"Open": 5.0, "Close": PRICES["MKT"], "Volume": 9})},
+    ),
+    "returns in percent": lambda: (
+        (PRICES / PRICES.shift() - 1)[1:] * 100,
+        {"holds": "returns", "percent": True},
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_shape_gives_the_right_beta_and_replays(shape, tmp_path):
+    prices, keys = SHAPES[shape]()
+    found = mm.analyse(prices, **{"index": "MKT", **keys}, report=QUICK)
+    assert sorted(found.table.index) == sorted(STOCKS)
+    assert_allclose(found.table.loc[STOCKS.columns, "beta"], [true_beta(PRICES, s) for s in STOCKS])
+    same(replayed(found, tmp_path).table, found.table)
+
+
+@pytest.mark.parametrize("kind", [float, "float32"])
+def test_the_saved_prices_are_exactly_those_analysed(kind, tmp_path):
+    prices = PRICES.astype(kind)
+    analysed, found = prices.astype(float).copy(), mm.analyse(prices, index="MKT")
+    prices.iloc[5] *= 2
+    found.table["beta"] = 9.0
+    outcome = found.save()
+    assert {"report.html", "report.xlsx", "results.json"} <= {*outcome.files}
+    kept = pd.read_csv(
+        outcome.folder / "given-prices.csv", index_col=0, float_precision="round_trip"
+    )
+    np.testing.assert_array_equal(kept, analysed)
+    assert outcome.table.loc["ACME", "beta"] == pytest.approx(true_beta(analysed))
+    assert str(tmp_path) not in (outcome.folder / "replay.toml").read_text()
+
+
+def test_frames_as_the_rate_the_factors_and_the_peers(tmp_path):
+    simple = (PRICES / PRICES.shift() - 1)[1:]
+    factors = monthly_logs(make_prices(stocks=("SMB", "HML"), seed=5))[["SMB", "HML"]]
+    factors["RF"] = np.linspace(0.001, 0.003, 48)
+    found = mm.analyse(
+        PRICES,
+        index="MKT",
+        returns="simple",
+        risk_free={"series": "RF", "quote": "period_return"},
+        factors={"frame": factors * 100, "percent": True},
+        valuation={"peers": pd.DataFrame({"debt_to_equity": [0.5], "tax_rate": 0.2}, ["acme"])},
+        report=QUICK,
+    )
+    excess = simple.sub(factors["RF"], axis=0)
+    row = found.table.loc["ACME"]
+    expected = reference(excess["ACME"], excess[["MKT"]].join(factors[["SMB", "HML"]])).params
+    assert_allclose(row[["factor_alpha", "factor_beta", "factor_beta_SMB"]].tolist(), expected[:3])
+    assert row["beta_unlevered"] == pytest.approx(row["beta"] / 1.4)
+    same(replayed(found, tmp_path).table, found.table)
+
+    quoted = {"series": (factors["RF"] * 1200).rename(None), "quote": "annual_percent"}
+    again = mm.analyse(PRICES, index="MKT", returns="simple", risk_free=quoted | {"timing": "same"})
+    assert_allclose(again.table["alpha"], found.table["alpha"])
+
+
+def test_a_frame_beside_a_file_and_a_download(yahoo, tmp_path):
+    PRICES["MKT"].to_csv("index.csv")
+    found = mm.analyse(STOCKS, index="MKT", files=tmp_path / "index.csv", report=QUICK)
+    same(mm.run(found.save("out").folder / "replay.toml", "again").table, found.table)
+
+    daily = make_prices(900, "B")
+    yahoo.list("^MKT", daily["MKT"])
+    found = mm.analyse(daily["ACME"], index="^MKT", source="yahoo", start="2017", end="2019")
+    assert found.table.loc["ACME", "beta"] == pytest.approx(true_beta(daily[:"2019"]))
+    same(replayed(found, tmp_path).table, found.table)
+
+
+def test_a_failed_stock_is_in_the_table_and_the_exit_code():
+    prices = PRICES.copy()
+    prices.iloc[20, 0] *= 100
+    found = mm.analyse(prices, index="MKT", stocks=prices.columns[:2])
+    assert (found.table["status"].tolist(), found.exit_code) == (["failed", "ok"], 3)
+    assert "ACME failed" in repr(found)
+    ignored = mm.analyse(prices, index="MKT", ignore={"acme": prices.index[20]})
+    assert ignored.table.loc["ACME", "n"] == 46
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"index": None}, "index is missing"),
+        ({"riskfree": 0.03}, 'Did you mean "risk_free"'),
+        ({"risk_free": 3}, 'write "3%"'),
+        ({"risk_free": PRICES["MKT"].rename("RF")}, "needs quote"),
+        ({"rolling": {"windw": 3}}, 'Did you mean "window"'),
+        ({"data": {"index": "MKT"}}, "give index once"),
+        ({"index": PRICES}, "one series, and has 5"),
+        ({"percent": True}, 'needs holds = "returns"'),
+        ({"splits": {"ACNE": {"2018-01-02": 2}}}, 'Did you mean "ACME"'),
+    ],
+)
+def test_mistakes(keys, message):
+    with pytest.raises(mm.ConfigError, match=message):
+        mm.analyse(PRICES, **{"index": "MKT", **keys})
