@@ -35,6 +35,12 @@ def prices():
 
 
 @pytest.fixture
+def years():
+    """Five years of daily prices, 2015 to 2019, after one price to start from."""
+    return make_prices(1305, "B", start="2014-12-31")
+
+
+@pytest.fixture
 def config(tmp_path):
     """Write a config, and any frames as the files that it lists."""
     numbers = itertools.count()

@@ -43,3 +43,14 @@ def program(*names):
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
     return path
+
+
+def closes(prices, period):
+    """The last row of each period, such as "M" or "W-WED", on its own date."""
+    return prices.groupby(prices.index.to_period(period)).tail(1)
+
+
+def beta_of(prices, stock="ACME"):
+    """From one row to the next."""
+    returns = np.log(prices).diff()
+    return reference(returns[stock], returns["MKT"]).params.iloc[1]

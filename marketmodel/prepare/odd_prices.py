@@ -105,10 +105,9 @@ def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> Odditie
         ("index_step", Severity.UNLIKELY): ~spike & ~real & (z >= 8) & (size >= _SPLIT),
     }
     doubted = (followed < 0.5) & (shortfall > 2)
-    odd = ~real & np.where(
-        spike, (z >= 4.5) | (doubted & (z >= 2.8)), (z >= 8) | (doubted & (z >= 5))
-    )
-    striking = size >= _SMALL_SPLIT
+    lasting = ((z >= 8) & (size >= np.log(1.2))) | (doubted & (z >= 5))
+    odd = ~real & np.where(spike, (z >= 4.5) | (doubted & (z >= 2.8)), lasting)
+    striking = ~real & (size >= _SMALL_SPLIT)
     return _judged(series, found, verdicts, odd | striking, striking, found.size, data)
 
 

@@ -44,7 +44,7 @@ def out_of_step(
     alone = beyond(own, n, _BY_CHANCE / len(names))
     on_time, off = own[:, 0], np.fmax(own[:, 1], own[:, 2])
     with_file = beyond(shared, shared_n, _BY_CHANCE / len(shared))[files] & (company > 1)
-    with_file &= (n[:, 0] > 2) & ~(on_time > np.fmax(off, 2.5))
+    with_file &= (n[:, 0] > 2) & ~(on_time > np.fmax(off, -special.ndtri(_BY_CHANCE / len(names))))
     vouched = (company >= _WITNESSES) & (shared[:, 0] > shared[:, 1:].max(axis=1) + 2)[files]
     hinted = (n[:, 0] >= _FEWEST) & (off > _HINT) & (off - on_time > _LEAD) & (on_time > -2.5)
     doubtful = beyond(own, n, _FLAG_BY_CHANCE) | (hinted & ~vouched)

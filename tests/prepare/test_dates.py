@@ -1,0 +1,199 @@
+"""A stock's return and the index's cover the same days."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import marketmodel as mm
+from tests.helpers import beta_of, closes, make_prices
+
+WEEKLY = {"frequency": "weekly"}
+
+
+def labelled(prices, period, days=0):
+    """Each period's close, dated by the period's start, moved on by `days`."""
+    last = closes(prices, period)
+    return last.set_axis(last.index.to_period(period).start_time + pd.Timedelta(days=days))
+
+
+@pytest.mark.parametrize("day", ["MON", "TUE", "WED", "THU"])
+def test_a_daily_index_is_sampled_on_the_day_that_weekly_closes_fall_on(run, years, day):
+    weeks = closes(years[:"2019-12-20"], f"W-{day}").iloc[1:-1]
+    outcome = run(weeks[["ACME"]], years[["BOLT", "MKT"]], data=WEEKLY)
+    assert outcome.table.loc["ACME", "beta"] == pytest.approx(beta_of(weeks))
+    fridays = closes(years[:"2019-12-27"], "W-FRI")
+    assert outcome.table.loc["BOLT", "beta"] == pytest.approx(beta_of(fridays, "BOLT"))
+
+
+@pytest.mark.parametrize("days", [-2, -1, 0, 5, 6])
+@pytest.mark.parametrize("weekly", ["ACME", "MKT"])
+def test_weeks_dated_by_their_start_or_their_end(run, years, days, weekly):
+    years = years["2015-01-05":"2019-12-27"]
+    other = "MKT" if weekly == "ACME" else "ACME"
+    outcome = run(labelled(years[[weekly]], "W-SUN", days), years[[other]], data=WEEKLY)
+    assert outcome.table["beta"].item() == pytest.approx(beta_of(closes(years, "W-FRI")))
+    assert outcome.table[["n", "flags"]].iloc[0].tolist() == [259, ""]
+
+
+def test_sundays_that_the_returns_cannot_settle_name_the_key(run, years):
+    unrelated = make_prices(1305, "B", seed=8, start="2014-12-31")[["ACME"]]
+    sundays = labelled(unrelated[:"2019-12-27"], "W-SUN", 6)
+    with pytest.raises(mm.DataError, match=r'Sundays.*dated = "day".*dated = "label"'):
+        run(sundays, years[["MKT"]], data=WEEKLY)
+    told = run((sundays, {"dated": "day"}), years[["MKT"]], data=WEEKLY)
+    weeks = closes(unrelated.join(years["MKT"])[:"2019-12-27"], "W-FRI")
+    assert told.table["beta"].item() == pytest.approx(beta_of(weeks))
+
+
+def test_weeks_that_end_on_different_days_cannot_be_matched(run, years):
+    with pytest.raises(mm.DataError, match=r"ACME close on Wednesdays.*MKT on the usual day"):
+        run(closes(years[["ACME"]], "W-WED"), closes(years[["MKT"]], "W-FRI"), data=WEEKLY)
+
+
+def test_first_day_prices_meet_a_daily_index_on_those_days(run, years):
+    firsts = years["2015":].groupby(years["2015":].index.to_period("M")).head(1)
+    outcome = run(firsts[["ACME"]], years[["MKT"]])
+    row = outcome.table.iloc[0]
+    assert (row["beta"], row["first"], row["last"]) == (
+        pytest.approx(beta_of(firsts)),
+        "2015-01",
+        "2019-11",
+    )
+    assert "latest price on that date" in outcome.notes[0]
+
+
+def test_a_midweek_split_in_monday_bars(run, years):
+    years = years["2015-01-05":"2019-12-27"]
+    split = years[["ACME"]].copy()
+    split.loc[:"2017-06-13"] *= 4
+    data = WEEKLY | {"splits": {"ACME": {"2017-06-14": 4}}}
+    outcome = run(labelled(split, "W-SUN"), years[["MKT"]], data=data)
+    assert outcome.table["beta"].item() == pytest.approx(beta_of(closes(years, "W-FRI")))
+
+
+def test_a_last_monthly_bar_of_a_few_days_is_no_month(run, years):
+    bars = labelled(years[:"2019-11"], "M")
+    live = pd.concat([bars, years.loc[["2019-12-04"]]])
+    assert run(live).table["last"].tolist() == ["2019-11"] * 2
+    both_daily = run(years[:"2019-12-04"], data={"end": "2019"})
+    assert both_daily.table["last"].tolist() == ["2019-11"] * 2
+
+
+def test_no_price_after_an_end_date_is_used(run, years):
+    changed = years.copy()
+    changed.loc["2018-03-15":] *= np.random.default_rng(0).uniform(
+        0.5, 2, changed["2018-03-15":].shape
+    )
+    one, other = (run(each, data={"end": "2018-03-14"}) for each in (years, changed))
+    assert one.table.equals(other.table)
+    assert one.table.loc["ACME", "beta"] == pytest.approx(beta_of(closes(years[:"2018-02"], "M")))
+    assert "cuts it short" in one.notes[0]
+
+
+def test_period_ends(run, years):
+    weekly = run(years, data=WEEKLY | {"period_ends": "Wed", "end": "2019-12-25"}).table.loc["ACME"]
+    assert weekly["beta"] == pytest.approx(beta_of(closes(years[:"2019-12-25"], "W-WED")))
+    data = {"period_ends": 14, "start": "2015-03", "end": "2019-06-14"}
+    monthly = run(years, data=data).table.loc["ACME"]
+    days = pd.date_range("2015-02", "2019-06", freq="MS") + pd.Timedelta(days=13)
+    assert monthly["beta"] == pytest.approx(beta_of(years.asof(days)))
+    assert (monthly["first"], monthly["last"]) == ("2015-03", "2019-06")
+    with pytest.raises(mm.DataError, match="not on the day that period_ends names"):
+        run(closes(years, "M"), data=data)
+    with pytest.raises(mm.ConfigError, match="does not suit monthly"):
+        run(years, data={"period_ends": "monday"})
+
+
+def test_exclude_leaves_out_those_returns_and_no_others(run, years):
+    years.loc["2018-03-15":, "ACME"] /= 3  # What is left out cannot fail the stock.
+    outcome = run(years, data={"exclude": [2016, ["2018-02", "2018-04"]], "stocks": "ACME"})
+    returns = np.log(closes(years, "M")).diff().dropna()
+    kept = returns.drop(returns.loc["2016"].index).drop(returns["2018-02":"2018-04"].index)
+    row = outcome.table.iloc[0]
+    assert (row["n"], row["beta"]) == (
+        45,
+        pytest.approx(np.polyfit(kept["MKT"], kept["ACME"], 1)[0]),
+    )
+    assert row["beta_all_periods"] == pytest.approx(beta_of(closes(years, "M")))
+
+
+def test_each_stock_has_its_own_index_and_calendar(run, years):
+    abroad = make_prices(1305, "B", ["ALFA"], seed=3, start="2014-12-31").iloc[::-1][::-1]
+    abroad = abroad.drop(abroad.index[7::40])
+    data = {"frequency": "daily", "indexes": {"alfa": "IPC"}}
+    report = {
+        "formats": ["html", "xlsx", "json", "csv"],
+        "detail": "all",
+        "tables": ["returns", "rolling"],
+    }
+    outcome = run(years, abroad.rename(columns={"MKT": "IPC"}), data=data, report=report)
+    table = outcome.table
+    assert table["index"].to_dict() == {"ACME": "MKT", "BOLT": "MKT", "ALFA": "IPC"}
+    assert table["beta"].tolist() == pytest.approx(
+        [beta_of(years), beta_of(years, "BOLT"), beta_of(abroad, "ALFA")]
+    )
+    assert (table["n"].tolist(), outcome.exit_code) == ([1304, 1304, len(abroad) - 1], 0)
+    assert (
+        pd.read_csv(outcome.folder / "returns.csv")
+        .groupby("stock")
+        .size()
+        .equals(table["n"].astype(int).sort_index().rename(None))
+    )
+
+
+def test_a_market_that_never_closes_has_365_days(run):
+    prices = make_prices(400, "D")
+    row = run(prices, data={"frequency": "daily"}).table.iloc[0]
+    assert (row["n"], row["alpha_annual"]) == (399, pytest.approx(row["alpha"] * 365))
+
+
+def test_a_seven_day_stock_is_sampled_on_the_index_s_days(run, years):
+    coin = years["ACME"].asfreq("D").fillna(77.0).to_frame()
+    assert run(coin, years[["MKT"]]).table["beta"].item() == pytest.approx(
+        beta_of(closes(years, "M"))
+    )
+    returns = mm.log_returns(coin.join(years["BOLT"]), "daily")
+    assert returns["BOLT"].count() == len(years) - 1
+
+
+@pytest.mark.parametrize(("rows", "side"), [(1, "late"), (-1, "early")])
+def test_a_column_shifted_within_a_file_fails_alone(run, years, rows, side):
+    months = closes(years, "M")
+    outcome = run(months.assign(ACME=months["ACME"].shift(rows)))
+    assert outcome.table["status"].tolist() == ["failed", "ok"]
+    assert f"one month {side}" in outcome.table.loc["ACME", "reason"]
+    accepted = run(months.assign(ACME=months["ACME"].shift(rows)), data={"accept": {"ACME": "all"}})
+    assert accepted.exit_code == 0
+
+
+def test_a_file_s_stocks_are_evidence_for_each_other(run):
+    random = np.random.default_rng(2)
+    market = random.normal(0, 0.04, 61)
+    weak = 0.25 * market + random.normal(0, 0.08, (400, 61))
+    dates = make_prices(61).index
+    stocks = np.exp(pd.DataFrame(weak.T, dates).add_prefix("S").cumsum())
+    index = np.exp(pd.DataFrame({"MKT": market}, dates).cumsum())
+    sound = run(stocks, index).table
+    assert (sound["status"] == "ok").all()
+    assert (sound["flags"] != "").mean() < 0.02
+    with pytest.raises(mm.DataError, match=r"The stocks in table.* one month late"):
+        run(stocks.shift(1), index)
+
+
+def test_a_stock_a_day_late_keeps_its_monthly_beta_and_gets_no_daily_one(run, years):
+    east = years.assign(ACME=years["ACME"].shift(1))
+    outcome = run(east, report={"formats": ["json"]})
+    assert outcome.table["beta_welch"].isna().tolist() == [True, False]
+    assert outcome.table.loc["ACME", "beta"] == pytest.approx(beta_of(closes(east, "M")))
+    assert "one day late, as across time zones" in (outcome.folder / "results.json").read_text()
+    assert (
+        'frequency = "weekly"' in run(east, data={"frequency": "daily"}).table.loc["ACME", "reason"]
+    )
+
+
+def test_rolling_betas_end_with_the_stock(run, years):
+    years.loc["2019-04":, "ACME"] = np.nan
+    outcome = run(years, report={"tables": ["rolling"]})
+    windows = pd.read_csv(outcome.folder / "rolling.csv").query("stock == 'ACME'")
+    assert (windows["period"].max(), windows["n"].min(), windows["n"].max()) == ("2019-03", 29, 36)
+    assert np.isnan(outcome.table.loc["ACME", "beta_rolling_last"])

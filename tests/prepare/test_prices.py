@@ -1,0 +1,172 @@
+"""What cannot be real fails; what could be real stays in, and is flagged if it matters."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import marketmodel as mm
+from tests.helpers import beta_of, closes, make_prices
+
+ADJUSTED = {"adjusted": True}
+
+
+def acme(outcome, column):
+    return outcome.table.loc["ACME", column]
+
+
+def test_a_mistyped_index_level_stops_the_run_until_it_is_ignored(run, years):
+    months = closes(years, "M").copy()
+    months.loc["2017-06-30", "MKT"] *= 0.6
+    with pytest.raises(
+        mm.DataError, match=r'index cannot be used.*ignore = { "MKT" = \["2017-06-30"\] }'
+    ):
+        run(months)
+    outcome = run(months, data={"ignore": {"MKT": "2017-06-30"}})
+    months.loc["2017-06-30", "MKT"] = np.nan
+    assert (acme(outcome, "n"), acme(outcome, "beta")) == (58, pytest.approx(beta_of(months)))
+
+
+def test_the_same_move_passes_unflagged_when_the_stocks_bear_it_out(run, years):
+    months = closes(years, "M").copy()
+    months.loc["2017-06-30"] *= [0.55, 0.5, 0.6]
+    outcome = run(months)
+    assert outcome.table["flags"].tolist() == ["", ""]
+    assert acme(outcome, "beta") == pytest.approx(beta_of(months))
+
+
+def test_a_doubt_about_the_index_flags_every_stock_with_its_own_beta_without_it(run, years):
+    months = closes(years, "M").copy()
+    months.loc["2017-06-30", "MKT"] *= 1.2
+    outcome = run(months, report={"formats": ["json"]})
+    assert outcome.table["flags"].tolist() == ["MKT: spike on 2017-06-30"] * 2
+    months.loc["2017-06-30", "MKT"] = np.nan
+    for entry in json.loads((outcome.folder / "results.json").read_text())["stocks"]:
+        (flag,) = entry["data"]["flags"]
+        assert flag["beta_without"] == pytest.approx(beta_of(months, entry["stock"]))
+
+
+def test_a_crash_with_the_market_passes_even_in_unadjusted_prices(run, years):
+    spell = years["2018-03-01":"2018-03-30"].index
+    shocks = pd.DataFrame(0.0, years.index, years.columns)
+    shocks.loc[spell, "ACME"] = np.random.default_rng(0).normal(0, 0.05, len(spell))
+    shocks.loc["2018-03-12"] = [-0.75, -0.1, -0.08]
+    crashed = years * np.exp(shocks.cumsum())
+    outcome = run(crashed)
+    assert acme(outcome, "beta") == pytest.approx(beta_of(closes(crashed, "M")))
+    assert acme(outcome, "flags") == "large move on 2018-03-12"
+
+
+def test_a_move_is_judged_against_the_stock_s_own_volatility(run, years):
+    months = closes(years, "M").copy()
+    months["BOLT"] *= np.exp(np.random.default_rng(0).normal(0, 0.25, len(months)).cumsum())
+    months.loc["2017-06-30", ["ACME", "BOLT"]] *= 1.7
+    outcome = run(months)
+    assert "spikes" in acme(outcome, "reason")
+    assert outcome.table.loc["BOLT", ["status", "flags"]].tolist() == ["ok", ""]
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1 / 2, "failed"), (1 / 2.4, "ok")])
+def test_an_adjusted_heading_is_a_claim_to_check(run, years, factor, status):
+    years.loc["2017-06-14":, "ACME"] *= factor
+    download = years["ACME"].to_frame("Adj Close"), {"name": "ACME"}
+    outcome = run(download, years[["BOLT", "MKT"]])
+    assert acme(outcome, "status") == status
+    assert "2017-06-14" in acme(outcome, "reason") + acme(outcome, "flags")
+
+
+def test_a_split_before_the_window_reaches_the_flags(run, years):
+    clean = run(years, data={"start": "2018-01"})
+    years.loc["2016-06-14":, "ACME"] /= 2
+    kept = run(years, data={"start": "2018-01"}, entry=ADJUSTED)
+    assert acme(kept, "flags") == "large move before the window, on 2016-06-14"
+    emptied = run(years, data={"start": "2018-01"})
+    assert acme(emptied, "flags") == "wrong price outside the fit, on 2016-06-14"
+    assert acme(emptied, "beta") == pytest.approx(acme(clean, "beta"))
+    returns = closes(years, "M").pct_change().dropna().drop(pd.Timestamp("2016-06-30"))
+    assert acme(emptied, "beta_yahoo_style") == pytest.approx(
+        np.polyfit(returns["MKT"], returns["ACME"], 1)[0]
+    )
+
+
+@pytest.mark.parametrize("factor", [4, 1.03])
+def test_downloads_that_overlap_are_chained(run, years, factor):
+    old, new = (years.loc[:"2017-12", ["ACME"]] * factor).round(2), years.loc["2017":, ["ACME"]]
+    old.iloc[-1] *= 1.01  # Saved during the day.
+    for files in ((old, new), (new, old)):
+        outcome = run(*files, years[["MKT"]], data={"frequency": "daily"})
+        assert acme(outcome, "beta") == pytest.approx(beta_of(years), abs=1e-3)
+        assert acme(outcome, "alpha") == pytest.approx(
+            acme(run(years, data={"frequency": "daily"}), "alpha"), abs=1e-6
+        )
+        assert "chained" in outcome.notes[0]
+
+
+def test_files_that_disagree_are_not_one_series(run, years):
+    with pytest.raises(
+        mm.DataError, match=r"two values on 260 dates from 2017-01-02 to 2017-12-29"
+    ):
+        run(
+            years.loc[:"2017", ["ACME"]],
+            years.loc["2017":, "BOLT"].to_frame("ACME"),
+            years[["MKT"]],
+        )
+
+
+def test_a_jump_at_a_seam_fails_and_a_smooth_seam_does_not(run, years):
+    old, new = years.loc[:"2017", ["ACME"]], years.loc["2018":, ["ACME"]]
+    assert acme(run(old, new, years[["MKT"]]), "beta") == pytest.approx(beta_of(closes(years, "M")))
+    with pytest.raises(mm.DataError, match="2018-01-01, where one file ends and the next begins"):
+        run(old * 1.09, new, years[["MKT"]], entry=ADJUSTED)
+
+
+def test_two_values_before_the_window_fail_nothing(run, years):
+    clash = pd.concat([years, years.loc[["2015-06-30"]].assign(ACME=55.0)])
+    assert acme(run(clash), "status") == "failed"
+    assert acme(run(clash, data={"start": "2015-07"}), "status") == "failed"
+    later = run(clash, data={"start": "2016-01"})
+    assert acme(later, "beta") == pytest.approx(beta_of(closes(years["2015-12":], "M")))
+
+
+@pytest.mark.parametrize("key", ["ignore", "accept"])
+def test_a_date_that_matches_nothing_is_a_mistake(run, years, key):
+    with pytest.raises(
+        mm.ConfigError, match=f'data.{key}: ACME has no value on "2017-06-17".*"2017-06-16"'
+    ):
+        run(years, data={key: {"ACME": ["2017-06-17"]}})
+
+
+def test_blank_holidays_in_daily_returns_cost_no_month(run, years):
+    holidays = years.index[20::45]
+    traded = years.drop(holidays)
+    returns = traded.pct_change().iloc[1:].reindex(years.index[1:])
+    entry = {"holds": "returns"}
+    for files in ([returns], [returns[["ACME"]], returns[["MKT"]]]):
+        outcome = run(*files, entry=entry)
+        assert (acme(outcome, "n"), acme(outcome, "beta")) == (
+            60,
+            pytest.approx(beta_of(closes(traded, "M"))),
+        )
+    returns.loc["2017-06-14", "ACME"] = np.nan  # The index traded that day.
+    assert acme(run(returns[["ACME"]], returns[["MKT"]], entry=entry), "n") == 59
+
+
+def test_a_total_loss_is_kept_in_simple_returns_and_flagged_in_logs(run, prices):
+    returns = prices.pct_change().iloc[1:]
+    returns.iloc[-1, 0] = -1
+    logs, simple = (
+        run(returns, entry={"holds": "returns"}, model={"returns": kind})
+        for kind in ("log", "simple")
+    )
+    assert (acme(logs, "n"), acme(logs, "flags")) == (47, "loss of 100% in 2020-12 left out")
+    assert acme(simple, "beta") == pytest.approx(np.polyfit(returns["MKT"], returns["ACME"], 1)[0])
+
+
+def test_a_mistyped_return_is_flagged(run):
+    returns = make_prices().pct_change().iloc[1:]
+    returns.iloc[10, 0] = 1.2
+    assert run(returns, entry={"holds": "returns"}).table["flags"].tolist() == [
+        "large return on 2017-11-30",
+        "",
+    ]
