@@ -106,10 +106,12 @@ class View(Section):
                 f"{counted(len(self.flags), 'stock')} have flags, which the report lists."
                 + " The worst:" * bool(own)
             )
-        for worst, *rest in own[:_WORST]:
-            others = f" The report has {counted(len(rest), 'more flag')}." * bool(rest)
-            lines.append("".join(map(str, self.told(worst))) + others)
-        return [Warnings(lines)]
+        each = _WORST if sum(map(len, own)) <= _WORST else 1
+        for flags in own[:_WORST]:
+            lines += ["".join(map(str, self.told(flag))) for flag in flags[:each]]
+            if rest := len(flags[each:]):
+                lines[-1] += f" The report has {counted(rest, 'more flag')}."
+        return [Warnings(list(dict.fromkeys(lines)))]  # A file's stocks may share one sentence.
 
     @cached_property
     def notes_told(self) -> list[tuple[str | Fix, ...]]:

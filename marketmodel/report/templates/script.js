@@ -1,3 +1,6 @@
+// One click selects the whole of a line to paste.
+addEventListener("click", ({ target }) => target.matches?.(".fix") && getSelection().selectAllChildren(target));
+
 // Folds: the button that opens them all, and those that a plain print opens.
 document.querySelector("#unfold").addEventListener("click", ({ target }) => {
   const open = target.getAttribute("aria-pressed") !== "true";

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from marketmodel.report.wording.facts import Fix
 
+_IN_ENTRY = 'In the file’s entry under [data], as in files = [{ path = "…", … }]'
+
 
 class Block(NamedTuple):
     line: str
@@ -16,8 +18,8 @@ def in_blocks(parts: Iterable[str | Fix]) -> list[str | Block]:
     shown: list[str | Block] = []
     for part in parts:
         if isinstance(part, Fix):
-            where = "In the file's entry" if part.table == "file" else f"Under [{part.table}]"
-            shown.append(Block(part.line, f"{where} in the config"))
+            where = _IN_ENTRY if part.table == "file" else f"Under [{part.table}] in the config"
+            shown.append(Block(part.line, where))
         elif text := part.lstrip(".,; ") if shown and isinstance(shown[-1], Block) else part:
             shown.append(text)
     return shown
