@@ -1,17 +1,13 @@
 """An entry of `files`: a path, and what the user says about the table in it."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from marketmodel.config.fields import Choice, Holds, Name, Settings, Several
 
-_EXCLUSIVE = (
-    ("date_format", "date_order"),
-    ("date_row", "date_column"),
-    ("date_row", "header_row"),
-)
+_EXCLUDED_BY = {"date_row": "header_row", "date_column": "date_row", "date_order": "date_format"}
 
 
 def _encoding(name: str) -> str:
@@ -57,12 +53,13 @@ class File(Settings):
         """None if the entry does not say, which lets a research database's headings decide."""
         return self.holds if "holds" in self.model_fields_set else None
 
-    @model_validator(mode="after")
-    def _keys_agree(self) -> Self:
-        for one, other in _EXCLUSIVE:
-            if getattr(self, one) is not None and getattr(self, other) is not None:
-                raise ValueError(f"should have {one} or {other}, not both")
-        return self
+    @field_validator(*_EXCLUDED_BY)
+    @classmethod
+    def _stands_alone(cls, value: object, info: ValidationInfo) -> object:
+        other = _EXCLUDED_BY[str(info.field_name)]
+        if value is not None and info.data.get(other) is not None:
+            raise ValueError(f"does not apply together with {other}: give one, not both")
+        return value
 
 
 FileOrPath = Annotated[File, BeforeValidator(lambda v: {"path": v} if isinstance(v, str) else v)]

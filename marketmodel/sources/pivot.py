@@ -14,7 +14,8 @@ def pivot(
     names: Sequence[str], calendar: Array, series: Array, slots: Array, values: Array
 ) -> tuple[Array, tuple[Clash, ...]]:
     """Place each value at its series and its slot in `calendar`. The three arrays broadcast."""
-    cells, values = np.broadcast_arrays(series * len(calendar) + slots, values)
+    cells = series * len(calendar) + slots if len(names) > 1 else slots
+    cells, values = np.broadcast_arrays(cells, values)
     cells, values = cells.ravel(), values.ravel()
     if (missing := np.isnan(values)).any():
         cells, values = cells[~missing], values[~missing]

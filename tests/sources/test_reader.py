@@ -10,22 +10,9 @@ from babel.dates import format_date
 from numpy.testing import assert_allclose
 
 import marketmodel as mm
-from marketmodel.config.files import File
 from marketmodel.sources.reader import binary_formats, content, sheet
-from marketmodel.sources.reader.series import read_series
 from tests.helpers import make_prices
-
-
-def read(content, name="prices.csv", **settings):
-    if content is not None:
-        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    panels, _ = read_series(Path(name), File(path=name, **settings))
-    for message in (message for panel in panels for message in panel.unreadable.values()):
-        raise mm.DataError(message)
-    return pd.concat(
-        [pd.DataFrame(p.values.T, p.dates, p.names) for p in panels], axis=1, sort=True
-    )
-
+from tests.sources.reading import read, read_both_ways
 
 DATES = [
     *("yyyy-MM-dd", "dd/MM/yyyy", "M/d/yyyy", "dd.MM.yy", "MM/dd/yy", "yyyyMMdd", "yyyy/MM/dd"),
@@ -77,7 +64,7 @@ def test_one_table_in_a_random_dialect(seed):
     content = (
         pick("\n", "\r\n", "\r").join(lines).encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252"))
     )
-    found = read(content)[prices.columns]
+    found = (read if seed % 5 else read_both_ways)(content)[prices.columns]
     assert found.index.tolist() == prices.index.tolist()
     assert_allclose(found, prices, 1e-14)
 
@@ -107,13 +94,32 @@ EXPORTS = {
     "units row": "Date,X\n,USD\n{a},1250.5\n{b},1300\nAverage,1275.25",
     "remarks": "Date,X,Notes\n{a},1250.5,\n{b},1300,results day",
     "pasted twice": "Date,X\n{a},1250.5\nDate,X\n{a},1250.5\n{b},1300",
+    "yahoo's page": "Date\tOpen\tClose Close price adjusted for splits.\tAdj Close Adjusted close "
+    "price adjusted for splits and dividend and/or capital gain distributions.\tVolume\n"
+    "Jan 31, 2020\t1\t9\t1,300.00\t7\nJan 31, 2020\t0.25 Dividend\nJan 30, 2020\t1\t9\t1,250.50\t7",
+    "yahoo by read_html": ",Date,Open,Close*,Adj Close**\n0,{b},4:1 Stock Split,4:1 Stock Split,"
+    "4:1 Stock Split\n1,{b},1,9,1300\n2,{a},1,9,1250.5\n3,*Note.,*Note.,*Note.,*Note.",
+    "bloomberg's grid": "Security,X,\nStart Date,{a},\nEnd Date,{b},\nPeriod,D,\n,,\n"
+    "Date,PX_LAST,PX_VOLUME\n{b},1300,#N/A N/A\n{a},1250.5,7",
+    "bloomberg's formula": "Dates,PX_LAST\n#NAME?,1200.5\n{a},1250.5\n{b},1300",
+    "metastock": "<Ticker>,<DTYYYYMMDD>,<CloseFixed>,<Volume>,<Close>\nX,20200130,1250.5,7,9\n"
+    "X,20200131,1300,7,9",
+    "economatica": "Ativo,Data,Fechamento|ajust p/ prov|Em moeda orig,Abertura|ajust p/ prov\n"
+    "X,{a},1250.5,1\nX,{b},1300,-",
+    "tushare": ",ts_code,trade_date,close,pct_chg,adj_factor\n0,X,20200131,650,1.1,2\n"
+    "1,X,20200130,1250.5,1.2,1",
+    "wholly quoted": '"Date,X";;\n"{a},""1,250.5""";;\n"{b},1300";;',
+    "year, month and day": "Day,Month,Year,X\n30,Jan,2020,1250.5\n31,Jan,2020,1300",
+    "korean dates": "날짜,종가,시가\n2020년 01월 30일,1250.5,1\n2020년 01월 31일,1300,1",
+    "aligned, dates unheaded": "            Open    Close\n{a}     1   1250.5\n{b}     1     1300",
+    "excel's separator line": "sep=;\nDate;X\n{a};1250,5\n{b};1300",
     "metadata": "Downloaded,2024-05-06\nCurrency,USD\n\nDate,Open,Close\n{a},1,1250.5\n{b},1,1300",
 }
 
 
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_exports(kind):
-    found = read(EXPORTS[kind].format(a="2020-01-30", b="2020-01-31"), "X.csv")
+    found = read_both_ways(EXPORTS[kind].format(a="2020-01-30", b="2020-01-31"), "X.csv")
     assert found.to_dict() == {
         "X": {pd.Timestamp("2020-01-30"): 1250.5, pd.Timestamp("2020-01-31"): 1300}
     }
@@ -139,7 +145,7 @@ def test_typed_formats(prices, suffix):
         prices.tz_localize("Asia/Tokyo").to_parquet(name)
     else:
         prices.to_excel(name, startrow=2, startcol=1)
-    found = read(None, name)
+    found = read_both_ways(None, name)
     assert found.index.tolist() == prices.index.tolist()
     assert_allclose(found[prices.columns], prices)
 
@@ -182,8 +188,8 @@ def test_yfinance_tables_of_several_tickers(prices):
     bars = pd.concat({"Adj Close": prices, "Close": prices * 2}, axis=1, names=["Price", "Ticker"])
     bars.to_excel("bars.xlsx")  # With merged cells.
     for found in (
-        read(bars.to_csv()),
-        read(bars.swaplevel(axis=1).to_csv()),
+        read_both_ways(bars.to_csv()),
+        read_both_ways(bars.swaplevel(axis=1).to_csv()),
         read(None, "bars.xlsx"),
     ):
         assert_allclose(found[prices.columns], prices)

@@ -1,11 +1,14 @@
 """A table whose dates run across a row, turned so that they run down."""
 
+import numpy as np
 import pandas as pd
 
 from marketmodel.config.files import File
-from marketmodel.errors import ConfigError
+from marketmodel.errors import ConfigError, DataError
 from marketmodel.sources.reader import dates, layout
 from marketmodel.sources.reader.body import Request
+from marketmodel.sources.reader.cells import read_cells
+from marketmodel.sources.reader.rows import check_widths
 from marketmodel.sources.reader.sheet import FrameSheet, Sheet
 
 _SEARCHED_ROWS, _SEARCHED_COLUMNS = 30, 40
@@ -42,18 +45,33 @@ class Turned(FrameSheet):
         labels = list(range(first))
         if spec.id_column:
             labels = [layout.column_named(sheet, spec, "id_column", spec.id_column)]
-        mark = spec.decimal or ("." if sheet.has_plain_numbers else None)
-        body = sheet.body(Request(row + 1, labels, range(first, len(header))), mark)
-        values = body.values.astype(object) if body.written else body.values
-        for column, cells in body.written.items():
-            values[column - first] = cells
-        frame = pd.concat([pd.Series(header[first:], dtype=object), pd.DataFrame(values)], axis=1)
-        names = [
-            [header[c], *(texts[i] for i in codes)] for c, (codes, texts) in body.labels.items()
-        ]
+            if labels[0] >= first:
+                raise ConfigError(f"{sheet.source}: id_column must be to the left of the dates.")
+        cells = read_cells(sheet, Request(row + 1, labels), spec.decimal)
+        dated = list(range(first, len(header)))
+        values = cells.take(cells.values, dated)
+        filled = np.flatnonzero(
+            (~np.isnan(values) | cells.take(cells.unreadable, dated)).any(axis=0)
+        )
+        if not len(filled):
+            raise DataError(f"{sheet.source} has dates but no numbers. It may be truncated.")
+        width = max(column for column in dated if header[column]) + 1
+        check_widths(cells, filled, width, width)
+        if text := cells.written.keys() & dated:  # Their decimal mark is each series' to decide.
+            values = values.astype(object)
+            for column in text:
+                values[column - first] = cells.written[column]
+        end = filled[-1] + 1  # Any rows below are notes.
+        stamps = pd.Series(header[first:], dtype=object)
+        frame = pd.concat([stamps, pd.DataFrame(values[:, :end])], axis=1)
+        names = [[header[c], *(cells.text(r, c) for r in range(end))] for c in labels]
         super().__init__(sheet.source, names, frame)
         self._sheet, self._row, self._shift = sheet, row, first - len(labels)
+        self._mark = cells.mark
         self.keys = sheet.keys | {"date_row": sheet.first_row + row + 1}
+
+    def likely_mark(self, request: Request) -> str | None:
+        return self._mark
 
     def place(self, row: int, column: int) -> str:
         return self._sheet.place(self._row + column, row + self._shift)

@@ -8,7 +8,7 @@ from marketmodel.arrays import Array
 
 _FEWEST_ROWS = 12
 _WIDEST_RANGE = 6  # A bar's usual height, in usual moves from one bar to the next.
-_CLEARLY_NEARER = 0.7
+_CLEARLY_NEARER, _NO_FARTHER = 0.7, 1.1
 
 
 def find(prices: Array) -> tuple[list[int], int | None] | None:
@@ -30,7 +30,7 @@ def find(prices: Array) -> tuple[list[int], int | None] | None:
 
 
 def _close(logs: Array, inner: list[int], high: int, low: int) -> int | None:
-    """A bar opens near the close before it. Failing that, the usual order tells."""
+    """A bar opens near the close before it. Where that hardly shows, the usual order tells."""
     gaps = {
         (opens, closes): np.nanmean(abs(logs[opens, 1:] - logs[closes, :-1]))
         for opens, closes in permutations(inner, 2)
@@ -38,4 +38,6 @@ def _close(logs: Array, inner: list[int], high: int, low: int) -> int | None:
     opens, closes = min(gaps, key=gaps.__getitem__)
     if gaps[opens, closes] < _CLEARLY_NEARER * gaps[closes, opens]:
         return closes
-    return low + 1 if low == high + 1 and {high - 1, low + 1} <= set(inner) else None
+    opens, closes = high - 1, low + 1
+    is_usual = low == high + 1 and (opens, closes) in gaps
+    return closes if is_usual and gaps[opens, closes] < _NO_FARTHER * gaps[closes, opens] else None

@@ -5,10 +5,10 @@ import io
 import os
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from marketmodel.sources.reader.body import Body, Labels, Request
 from marketmodel.sources.reader.numbers import is_number
 from marketmodel.sources.reader.vocabulary import MISSING_SPELLINGS
 
-_BLOCK_BYTES = 8_000_000
+_STRETCH = 1 << 18  # Bytes. Larger buffers cost more to allocate than to parse.
+_BLOCK = 32  # Stretches.
 _LONGEST_CELL = 1000  # Lines.
 _MOST_THREADS = 4
 _WIDE = 100  # Columns of numbers. A long table has fewer.
@@ -34,48 +35,60 @@ class BlockReader:
     mark: str | None
     coded: Sequence[int]
     """Labels that look like numbers. pandas finds other text faster than it is told of it."""
+    is_dated: bool
+    """The first column holds dates, not names."""
 
-    def read(self, file: IO[Any]) -> Body:
-        blocks = _blocks(file)
-        first = next(blocks).removeprefix(codecs.BOM_UTF8)
+    def read(self, file: IO[Any], likely_rows: int) -> Body:
+        stretches, size = _stretches(file), _BLOCK * (1 if self.request.columns is None else 4)
+        blocks = iter(lambda: list(islice(stretches, size)), [])
+        first = next(blocks, [])
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            if self.request.is_sample or len(first) < _BLOCK_BYTES // 2:
+            if self.request.is_sample or len(first) < size:
                 return self._block(first)
-            threads, pieces = min(os.cpu_count() or 1, _MOST_THREADS), []
-            with ThreadPoolExecutor(threads) as pool:
-                waiting: deque[Future[Body]] = deque()
-                for block in chain([first], filter(None, blocks)):
-                    waiting.append(pool.submit(self._block, block))
-                    if len(waiting) > threads:
-                        pieces.append(waiting.popleft().result())
-                return Body.chained(pieces + [future.result() for future in waiting])
+            return Body.chained(self._on_threads(chain([first], blocks)), likely_rows)
 
-    def _block(self, block: bytes) -> Body:
+    def _on_threads(self, blocks: Iterable[list[bytes]]) -> Iterator[Body]:
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        with ThreadPoolExecutor(threads) as pool:
+            waiting: deque[Future[Body]] = deque()
+            for block in blocks:
+                waiting.append(pool.submit(self._block, block))
+                if len(waiting) > threads:
+                    yield waiting.popleft().result()
+            yield from (future.result() for future in waiting)
+
+    def _widths(self, stretch: bytes) -> Array:
+        # Adding up is enough where speed counts most, in a large file of which little is needed.
+        is_hurried = self.request.columns is not None and len(stretch) >= _STRETCH
+        widths = separators.count_cells(stretch, self.separator, self.width if is_hurried else None)
+        if widths is not None and widths.max() <= self.width:
+            return widths
+        # Past the known columns, a remark or an empty cell does no harm.
+        rows = separators.split(io.StringIO(stretch.decode(), newline=None), self.separator)
+        spilt = ((len(row), any(map(is_number, row[self.width :]))) for row in rows)
+        return np.array([n if is_spilt else min(n, self.width) for n, is_spilt in spilt], np.int32)
+
+    def _block(self, block: list[bytes]) -> Body:
         labels, columns, width = self.request.labels, self.request.columns, self.width
         numeric = [c for c in range(width) if c not in labels] if columns is None else columns
-        widths = separators.count_cells(block, self.separator)
-        if is_ragged := widths is None or widths.max(initial=0) > width:
-            # Past the known columns, a remark or an empty cell does no harm.
-            rows = separators.split(io.StringIO(block.decode(), newline=None), self.separator)
-            spilt = ((len(row), any(map(is_number, row[width:]))) for row in rows)
-            widths = np.array([n if is_spilt else min(n, width) for n, is_spilt in spilt], int)
-        assert widths is not None
-        is_wide = len(numeric) >= _WIDE
-        if is_wide and not is_ragged and columns is None and (body := self._stacked(block, widths)):
+        widths = np.concatenate([np.zeros(0, np.int32), *map(self._widths, block)])
+        is_wide = len(numeric) >= _WIDE and list(labels) == [0] and self.is_dated
+        if is_wide and columns is None and (body := self._stacked(block, widths)):
             return body
         missing = [*MISSING_SPELLINGS, *self.request.missing]
 
         def read(as_text: Sequence[int]) -> pd.DataFrame:
             return self._parse(
-                # Under a header of full width, pandas takes rows of any width.
-                self.separator.join(["_"] * width).encode() + b"\n" + block,
+                # Under a header of full width, and with usecols, pandas takes rows of any width.
+                [self.separator.join(["_"] * width).encode() + b"\n", *block],
                 header=0,
                 names=list(range(width)),
-                usecols=sorted({*labels, *numeric}) if is_ragged or columns is not None else None,
+                usecols=sorted({*labels, *numeric}),
                 dtype=dict.fromkeys(as_text if self.mark else range(width), object) or None,
                 # In a long table NA may be a ticker, so the label columns keep their text.
                 na_values=missing if is_wide else dict.fromkeys(numeric, missing),
-                skipinitialspace=b'"' in block and b' "' in block,  # It halves the speed.
+                # Only a quote needs it, and it halves the speed.
+                skipinitialspace=any(b'"' in text and b' "' in text for text in block),
             )
 
         frame = read(self.coded)
@@ -85,28 +98,26 @@ class BlockReader:
             raise pd.errors.ParserError("its rows cannot be told apart")
         return Body.of(frame, labels, widths)
 
-    def _stacked(self, block: bytes, widths: Array) -> Body | None:
+    def _stacked(self, block: list[bytes], widths: Array) -> Body | None:
         """Dates and then plain numbers, read as one column: pandas has a cost for each it reads."""
-        if list(self.request.labels) != [0] or not self.mark or set(widths) != {self.width}:
+        if not self.mark or set(widths) != {self.width}:
             return None
         separator = self.separator.encode()
-        stamps, _, rests = zip(
-            *(line.partition(separator) for line in block.splitlines()), strict=True
-        )
-        cells = b"\n".join([*rests, b""]).replace(separator, b"\n")
-        if b'"' in cells:
+        lines = [line.partition(separator) for text in block for line in text.splitlines()]
+        if any(b'"' in rest for _, _, rest in lines):
             return None
+        cells = (rest.replace(separator, b"\n") + b"\n" for _, _, rest in lines)
         try:
             column = self._parse(cells, names=[0], dtype=float, na_values=MISSING_SPELLINGS)[0]
             values = column.to_numpy().reshape(len(widths), self.width - 1).T.copy()
         except ValueError:
             return None
-        labels = Labels.of(np.array([stamp.decode().strip(' "') for stamp in stamps], object))
-        return Body({0: labels}, list(range(1, self.width)), values, {}, widths)
+        stamps = np.array([stamp.decode().strip(' "') for stamp, _, _ in lines], object)
+        return Body({0: Labels.of(stamps)}, list(range(1, self.width)), values, {}, widths)
 
-    def _parse(self, text: bytes, **options: Any) -> pd.DataFrame:
+    def _parse(self, parts: Iterable[bytes], **options: Any) -> pd.DataFrame:
         return pd.read_csv(
-            io.BytesIO(text),
+            io.BufferedReader(_Parts(parts)),
             sep=r"\s+" if self.separator == " " else self.separator,
             decimal=self.mark or ".",
             index_col=False,
@@ -116,16 +127,31 @@ class BlockReader:
         )
 
 
-def _blocks(file: IO[Any]) -> Iterator[bytes]:
-    """Whole rows, in UTF-8. The last block is empty."""
+class _Parts(io.RawIOBase):
+    """Several strings of bytes as one file, without joining them."""
+
+    def __init__(self, parts: Iterable[bytes]) -> None:
+        self._parts, self._rest = iter(parts), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._parts, b""))
+        count = min(len(buffer), len(rest))
+        buffer[:count], self._rest = rest[:count], rest[count:]
+        return count
+
+
+def _stretches(file: IO[Any]) -> Iterator[bytes]:
+    """Whole rows, in UTF-8."""
 
     def encoded(part: str | bytes) -> bytes:
         return part.encode() if isinstance(part, str) else part
 
-    while block := encoded(file.read(_BLOCK_BYTES) + file.readline()):
-        parts, is_open = [block], separators.ends_in_quotes(block)
+    while text := encoded(file.read(_STRETCH) + file.readline()).removeprefix(codecs.BOM_UTF8):
+        parts, is_open = [text], separators.ends_in_quotes(text)
         while is_open and len(parts) < _LONGEST_CELL and (line := encoded(file.readline())):
             parts.append(line)
             is_open ^= separators.ends_in_quotes(line)
         yield b"".join(parts)
-    yield b""

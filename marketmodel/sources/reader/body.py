@@ -1,6 +1,6 @@
 """A sheet's rows in bulk: labels, plain numbers, and whatever else is written there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,20 +86,33 @@ class Body(NamedTuple):
         return cls({c: Labels.of(frame[c]) for c in labels}, list(kinds), values, written, widths)
 
     @classmethod
-    def chained(cls, pieces: Sequence["Body"]) -> "Body":
-        first = pieces[0]
-        if len(pieces) == 1:
-            return first
+    def chained(cls, pieces: Iterable["Body"], likely_rows: int) -> "Body":
+        """Each piece's numbers are moved as it comes, so that they are never all there twice."""
+        values, end = np.empty((0, 0)), 0
+        rest: list[tuple[Any, ...]] = []
+        for piece in pieces:
+            start, end = end, end + piece.values.shape[1]
+            if not rest or end > values.shape[1]:
+                filled = values[:, :start]
+                values = np.empty((len(piece.columns), max(likely_rows, end + start)))
+                values[: len(filled), :start] = filled
+            values[:, start:end] = piece.values
+            rest.append((piece.labels, piece.written, piece.widths, slice(start, end)))
+        labels, written, widths, spans = zip(*rest, strict=True)
+        columns, text = piece.columns, set().union(*written)
         return cls(
-            {c: Labels.chained([piece.labels[c] for piece in pieces]) for c in first.labels},
-            first.columns,
-            np.concatenate([piece.values for piece in pieces], axis=1),
+            {column: Labels.chained([part[column] for part in labels]) for column in piece.labels},
+            columns,
+            np.ascontiguousarray(values[:, :end]),
             {
-                c: np.concatenate([p.written.get(c, p.values[i]) for p in pieces], dtype=object)
-                for i, c in enumerate(first.columns)
-                if any(c in piece.written for piece in pieces)
+                column: np.concatenate(
+                    [w.get(column, row[span]) for w, span in zip(written, spans, strict=True)],
+                    dtype=object,
+                )
+                for column, row in zip(columns, values, strict=True)
+                if column in text
             },
-            np.concatenate([piece.widths for piece in pieces if piece.widths is not None]),
+            np.concatenate(widths),
         )
 
 

@@ -48,19 +48,25 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def unpack(path: Path) -> dict[str, Content]:
-    """The members of a zip archive by name, or else the file's one content under ""."""
+def checked_size(path: Path) -> int:
+    """Of a file that is there, can be read, and is within the limit."""
     try:
         if not path.is_file():
             raise ConfigError(
                 f"There is no file {str(path)!r}. Paths are relative to the config's own folder, "
                 "and are written with forward slashes."
             )
-        _check_bytes(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            signature = file.read(4)
+            _check_bytes(path.name, size := file.seek(0, io.SEEK_END))
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    return size
+
+
+def unpack(path: Path) -> dict[str, Content]:
+    """The members of a zip archive by name, or else the file's one content under ""."""
+    with path.open("rb") as file:
+        signature = file.read(4)
     try:
         if signature.startswith(b"\x1f\x8b"):
             unpacked = cast(Callable[[], IO[bytes]], partial(gzip.open, path))
@@ -99,6 +105,7 @@ def _surveyed(content: Content) -> Content:
             size += len(part)
             _check_bytes(f"{content.name}, unpacked,", size)
             lines += int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
+            lines += len(part) < _STRETCH and not part.endswith(b"\n")
             first = first or part
             telling = telling or (b"" if part.isascii() else part)
     telling = telling or first

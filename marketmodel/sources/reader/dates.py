@@ -20,7 +20,7 @@ _LANGUAGES = ("en", "es", "de", "fr", "pt", "it", "nl")
 # The time and its offset are dropped, so the date stays the local one.
 _TIME = re.compile(r"[t ,]+\d\d?:\d\d.*$")
 _ISO_COLUMN = re.compile(r"(?:[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d[^\n]*)?\n)+")
-_FILLER = frozenset(["de", "del", "of", "st", "nd", "rd", "th", "er", "m", "年", "月", "日"])
+_FILLER = frozenset(map(plain, ["de", "del", "of", "st", "nd", "rd", "th", "er", *"m年月日년월일"]))
 _EXCEL_EPOCH = date(1899, 12, 30)
 _SERIALS = range(10_000, 73_051)  # 1927 to 2099
 _PLAIN_NUMBER = re.compile(r"-?\d*\.?\d*")  # A quick way past most cells.

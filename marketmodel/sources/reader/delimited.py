@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.errors import DataError
-from marketmodel.sources.reader import numbers, separators
+from marketmodel.sources.reader import dates, numbers, separators
 from marketmodel.sources.reader.blocks import BlockReader
 from marketmodel.sources.reader.body import Body, Request
 from marketmodel.sources.reader.content import Content, of_text
@@ -58,6 +58,7 @@ class Delimited(Sheet):
                 "error page. Download it again, or save it as CSV or xlsx."
             )
         check_size(self.source, 1, max(line.count(mark) for line in lines for mark in ",;\t|") + 1)
+        self._stated = separator
         self._separator = separator or separators.find(lines)
         self._has_quotes = any('"' in line for line in lines)
         with self._explained():
@@ -66,7 +67,6 @@ class Delimited(Sheet):
             ]
         self.head = padded(separators.aligned(rows) if self._separator == " " else rows)
         self.keys = {} if self._separator == "," else {"separator": self._separator}
-        self.has_plain_numbers = self._separator == "," and not self._has_quotes
         self.is_large = content.size > _LARGE_BYTES
 
     @contextmanager
@@ -116,10 +116,10 @@ class Delimited(Sheet):
             lines = file.readlines()
             rows = separators.split(lines, self._separator)
             last = max((rows.line_num for _ in islice(rows, end and end - first)), default=0)
-        return Delimited(of_text(self.source, "".join(lines[:last])), _UTF_8, self._separator)
+        return Delimited(of_text(self.source, "".join(lines[:last])), _UTF_8, self._stated)
 
     def likely_mark(self, request: Request) -> str | None:
-        if self.has_plain_numbers:
+        if self._separator == "," and not self._has_quotes:
             return "."
         return numbers.evident_mark(
             cell
@@ -135,15 +135,16 @@ class Delimited(Sheet):
             check_size(self.source, self._content.lines, count)
         rows = self.head[request.start :][:3]
         coded = [c for c in request.labels if any(numbers.is_number(row[c]) for row in rows)]
-        reader = BlockReader(request, width, self._separator, mark, coded)
+        is_dated = any(dates.is_date(row[0]) for row in rows)
+        reader = BlockReader(request, width, self._separator, mark, coded, is_dated)
         with self._open(request.start) as text, self._content.open() as raw:
             if self._encoding != _UTF_8 or self._has_lone_returns:
-                return reader.read(text)
+                return reader.read(text, self._content.lines - request.start)
             above = separators.split(self._lines, self._separator)  # No need to decode the rest.
             list(
                 islice(raw, max((above.line_num for _ in islice(above, request.start)), default=0))
             )
-            return reader.read(raw)
+            return reader.read(raw, self._content.lines - request.start)
 
 
 def _not_text(source: str) -> DataError:

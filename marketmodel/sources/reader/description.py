@@ -39,7 +39,8 @@ class Description:
             found["column"] = self._column_references()
         if self.columns.is_one_bar and not shape.ids:
             found["name"] = stem
-        found["date_order"] = dates.parse(joined(self.sample, shape.dates[0]).texts, spec).order
+        if not spec.date_format:
+            found["date_order"] = dates.parse(joined(self.sample, shape.dates[0]).texts, spec).order
         found["decimal"] = self.sample.mark
         if measure := shape.measures.get(shape.headings[self.columns.chosen[0]].field):
             found["holds"] = measure.holds

@@ -8,7 +8,7 @@ from pathlib import Path
 from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.sources.reader import binary_formats, tables
-from marketmodel.sources.reader.content import Content, file_hash, unpack
+from marketmodel.sources.reader.content import Content, checked_size, file_hash, unpack
 from marketmodel.sources.reader.delimited import Delimited
 from marketmodel.sources.reader.sheet import Sheet
 from marketmodel.text import folded, listing, quoted
@@ -21,8 +21,8 @@ def open_sheet(
     path: Path, spec: File, has_table: Callable[[Sheet], bool]
 ) -> tuple[Sheet, Future[str]]:
     """The sheet, and the file's hash when that is ready."""
+    digest = in_background(file_hash, path, checked_size(path) // _BYTES_A_CELL)
     contents = unpack(path)
-    digest = in_background(file_hash, path, path.stat().st_size // _BYTES_A_CELL)
     if spec.sha256 and spec.sha256.lower() != digest.result():
         raise DataError(
             f"{path.name} has changed since the run that recorded its hash. Restore the file, or "

@@ -8,6 +8,7 @@ from marketmodel.sources.reader import vocabulary
 from marketmodel.sources.reader.vocabulary import FIELDS, MARKET_COLUMNS, field_and_owner, plain
 
 _HEADER_ROWS = 4
+_FIGURE = re.compile(r"|-?\d+\.\d+")  # Or an empty cell. A whole number may be a ticker.
 _OWNERS = (*vocabulary.ID, "security")
 
 
@@ -37,7 +38,7 @@ def read_header(
         return plain(header[i][date_column])
 
     def merit(i: int) -> tuple[int, bool, bool, int]:
-        distinct = len({header[i][column] for column in filled} - {""})
+        distinct = len({header[i][c] for c in filled if not _FIGURE.fullmatch(header[i][c])})
         return distinct, corner(i) in vocabulary.ID, corner(i) in vocabulary.DATE, i
 
     # Bars name their fields in one row, and may name their owners in another.

@@ -45,6 +45,9 @@ def _exchange_days(seconds: Array) -> Array:
     in_utc, *others = (
         ((seconds + 3600 * hours) // 86400).astype("datetime64[D]") for hours in (0, *_OFFSETS)
     )
+    is_round = (seconds % 900 == 0).all()
+    if is_round and (others[0] == others[0].astype("datetime64[M]")).all():
+        return np.asarray(others[0])  # Months that start in the east, not months that end in UTC.
     best = min(others, key=_misfits)
     return np.asarray(best if 4 * _misfits(best) < _misfits(in_utc) else in_utc)
 

@@ -193,7 +193,8 @@ def _first_data_row(head: Rows, parts: list[int], dated: list[int], top: int) ->
         above = head[start - 1]
         # A row of figures under a mistyped date is data, and must be reported as such.
         figures = any(not cell.isdigit() for cell in numbers_in(above))
-        mistyped = figures and not re.search(r"[^\W\d]{3}", above[parts[0]])
+        label = above[parts[0]]
+        mistyped = figures and (is_missing(label) or not re.search(r"[^\W\d]{3}", label))
         if start - 1 not in dated and not mistyped and any(above):
             break
         start -= 1

@@ -1,13 +1,18 @@
 """What a column's numbers measure: codes are missing, prices adjusted, delistings counted."""
 
+from pathlib import Path
+
 import numpy as np
 
 from marketmodel.arrays import Array
 from marketmodel.config.files import File
+from marketmodel.errors import ConfigError
 from marketmodel.sources.reader import vocabulary
 from marketmodel.sources.reader.cells import Cells
 from marketmodel.sources.reader.layout import Layout
 from marketmodel.sources.reader.vocabulary import MARKET_COLUMNS, Measure, plain
+
+_LARGEST_RATE = 0.25
 
 
 def of_column(layout: Layout, column: int, spec: File) -> Measure:
@@ -16,6 +21,11 @@ def of_column(layout: Layout, column: int, spec: File) -> Measure:
     if not (known := layout.measures.get(heading.field)):
         is_adjusted = vocabulary.says_adjusted(heading.field or heading.text) or None
         known = Measure(spec.holds, is_adjusted)
+    if spec.stated_holds and (spec.stated_holds == "prices") != (known.holds == "prices"):
+        raise ConfigError(
+            f"{Path(spec.path).name}: {heading.text} holds {known.holds}, so holds = "
+            f'"{spec.holds}" cannot be right. Remove holds, or set column.'
+        )
     found = {
         part: field if companion(layout, field) is not None else ""
         for part in ("delisting", "divisor", "multiplier")
@@ -33,7 +43,7 @@ def of_column(layout: Layout, column: int, spec: File) -> Measure:
 def of_market_column(heading: str, values: Array, spec: File) -> Measure:
     """A column such as vwretd need not hold what the stocks' column does, so its size decides."""
     adjusted = MARKET_COLUMNS.get(plain(heading))
-    if (values <= 0).any() or not (values > 1).any():
+    if (values <= 0).any() or not (values > _LARGEST_RATE).any():
         return Measure("returns" if spec.holds == "prices" else spec.holds, adjusted, spec.percent)
     return Measure("prices", adjusted)
 
@@ -79,6 +89,8 @@ def adjusted(
 
 def compound(returns: Array, delisting: Array, measure: Measure) -> Array:
     """A delisting return stands alone where the period has no other."""
+    if measure.holds == "log_returns":
+        return np.asarray(np.nan_to_num(returns) + delisting)
     scale = 100 if measure.percent else 1
     both = ((1 + returns / scale) * (1 + delisting / scale) - 1) * scale
     return np.where(np.isnan(returns), delisting, both)

@@ -34,7 +34,7 @@ _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
 _NOT_DIGITS = bytes(set(range(1, 256)) - set(b"0123456789"))
 _NOT_BY_SHAPE = re.compile(r"(?i)\d[.,]?e[-+]?\d|inf")
-_TYPOGRAPHY = str.maketrans("−–’", "--'")
+_TYPOGRAPHY = str.maketrans("−–’", "--'", "\u200b\u200e\u200f")
 
 
 def readings(cell: str) -> tuple[float, float, bool]:

@@ -19,6 +19,7 @@ from marketmodel.sources.reader.sheet import check_size, column_letter
 from marketmodel.sources.reader.value_columns import is_shared
 from marketmodel.sources.reader.vocabulary import MARKET_COLUMNS, PERMANENT_ID, Measure, plain
 from marketmodel.text import counted, listing
+from marketmodel.worker import in_background
 
 
 @dataclass
@@ -75,16 +76,21 @@ class _Table:
         alone = [c for c in columns if c in shared or self._is_market(c)]
         notes = [*notes, *self.dated.notes]
         if own := [column for column in columns if column not in alone]:
+            others = [column for column in shared if column not in columns]
+            unasked = in_background(self._unasked, others, len(others) * len(self.dated.rows))
             names, series = self._long_names(reading) if layout.ids else self._wide_names(own)
             reading.panels.append(self._panel(own, names, series, notes))
-            reading.unasked += [
-                self._market_panel(column, None, [])
-                for column in shared
-                if column not in columns
-                and (self._is_market(column) or is_shared(self.cells, layout, column))
-            ]
+            reading.unasked += unasked.result()
         for column in alone:
             reading.panels.append(self._market_panel(column, self.spec.name, [] if own else notes))
+
+    def _unasked(self, columns: list[int]) -> list[Panel]:
+        """A column may have been shared in the sample only."""
+        return [
+            self._market_panel(column, None, [])
+            for column in columns
+            if self._is_market(column) or is_shared(self.cells, self.description.layout, column)
+        ]
 
     def _is_market(self, column: int) -> bool:
         return plain(self.description.layout.headings[column].text) in MARKET_COLUMNS
@@ -116,10 +122,11 @@ class _Table:
 
     def _market_panel(self, column: int, name: str | None, notes: list[str]) -> Panel:
         heading = self.description.layout.headings[column].text
-        values = self._take(self.cells.values, [column])
-        measure = measures.of_market_column(heading, values, self.spec)
-        series = np.zeros((1, 1), int)
-        return self._panel([column], [name or heading], series, notes, measure)
+        measure = None  # As the entry says, if this is the column that it is about.
+        if self._is_market(column) or column not in self.description.columns.chosen:
+            values = self._take(self.cells.values, [column])
+            measure = measures.of_market_column(heading, values, self.spec)
+        return self._panel([column], [name or heading], np.zeros((1, 1), int), notes, measure)
 
     def _panel(
         self,
@@ -145,9 +152,13 @@ class _Table:
             if count := self._delist(table, series, column, measure):
                 notes = [*notes, f"{source}: {counted(count, 'delisting return')} compounded in."]
 
+        if is_database and measure == Measure("prices", False) and not market:
+            advice = "Export returns, or the adjustment factors, with it"
+            notes = [*notes, f"{source}: {first.text} does not allow for splits. {advice}."]
+
         counts = np.bincount(series.ravel(), minlength=len(names))
-        if series.shape[1] == 1:
-            counts[:] = len(dated.calendar) if market else len(dated.rows)
+        if series.shape[1] < len(dated.rows):
+            counts[:] = len(dated.calendar) if layout.ids else len(dated.rows)
         homes = np.zeros(len(names), int)  # In a long table every series comes from one column.
         homes[series[:, 0]] = range(len(columns))
         signs = np.any(self._take(cells.percent, columns), axis=1).tolist()

@@ -32,7 +32,7 @@ def dated_rows(
     if parsed.doubt:
         raise DataError(f"{source}: {parsed.doubt}.")
     in_use = ~np.isnat(parsed.days)
-    actions = _corporate_actions(cells, columns)
+    actions = _corporate_actions(cells, layout, columns)
     rows, notes = np.arange(len(codes)), []
     if actions or not in_use.all():
         dated = in_use[codes]
@@ -52,13 +52,14 @@ def dated_rows(
     return DatedRows(rows, calendar, calendar.searchsorted(parsed.days).take(codes), notes)
 
 
-def _corporate_actions(cells: Cells, columns: list[int]) -> list[int]:
+def _corporate_actions(cells: Cells, layout: Layout, columns: list[int]) -> list[int]:
     """Rows that announce a dividend or a split, as on Yahoo's page, and hold no price."""
     if not cells.written or len(columns) > 1:
         return []
     empty = np.flatnonzero(np.isnan(cells.values[cells.at[columns[0]]]))
-    words = np.argwhere(cells.unreadable[:, empty]).tolist()
-    texts = ((int(empty[i]), cells.text(empty[i], cells.columns[at])) for at, i in words)
+    searched = columns if layout.ids else cells.columns  # Dividend may be in a company's name.
+    words = np.argwhere(cells.take(cells.unreadable, searched, empty)).tolist()
+    texts = ((int(empty[i]), cells.text(empty[i], searched[at])) for at, i in words)
     return sorted({row for row, text in texts if CORPORATE_ACTION.search(text)})
 
 
@@ -76,7 +77,9 @@ def _account_for_the_rest(
     for at in filled:
         row = int(undated[at])
         label = cells.text(row, date_column)
-        if figures[at] and not _is_summary(label, row > last, row > last + 1):
+        # Bloomberg's formula stands in the first date's cell, and is #NAME? without its add-in.
+        is_formula = label.startswith("#") and not dated[:row].any()
+        if figures[at] and not (is_formula or _is_summary(label, row > last, row > last + 1)):
             raise DataError(
                 f'{cells.place(row, date_column)}: cannot read "{label[:60]}" as a date like the '
                 "others in that column. Correct it; if it is sound, set date_column or "

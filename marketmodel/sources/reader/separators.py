@@ -12,7 +12,6 @@ import numpy as np
 from marketmodel.arrays import Array
 
 _SEPARATORS = (";", "\t", "|", ",")  # A comma may be a decimal mark, so it comes last.
-_STRETCH = 1 << 18  # Bytes, few enough to stay in the processor's cache.
 _WHOLLY_QUOTED = re.compile(r'^"((?:[^"\n]|"")*)"[,;\t]*$', re.MULTILINE)
 
 
@@ -60,23 +59,23 @@ def ends_in_quotes(text: bytes) -> bool:
     return b'"' in text and np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')) % 2 == 1
 
 
-def count_cells(lines: bytes, separator: str) -> Array | None:
-    """For each line. None if that takes a parser, as spaces do, or a quote that stays open."""
-    counts, start = [np.zeros(0, np.int32)], 0
-    while start < len(lines):
-        end = lines.find(b"\n", start + _STRETCH) + 1 or len(lines)
-        characters = np.frombuffer(lines, np.uint8, end - start, start)
-        marks, ends = characters == ord(separator), characters == ord("\n")
-        ends[-1] = True
-        if has_quotes := lines.find(b'"', start, end) >= 0:
-            inside = np.logical_xor.accumulate(characters == ord('"'))
-            marks &= ~inside
-        if separator == " " or (has_quotes and (inside & ends).any()):
-            return None
-        starts = np.r_[0, np.flatnonzero(ends)[:-1] + 1]
-        counts.append(np.add.reduceat(marks.view(np.uint8), starts, dtype=np.int32) + 1)
-        start = end
-    return np.concatenate(counts)
+def count_cells(lines: bytes, separator: str, usual: int | None) -> Array | None:
+    """For each line. None if that takes a parser, as spaces do, or a quote that stays open.
+
+    If the total is right for lines of the `usual` width, they are all taken to have it.
+    """
+    characters = np.frombuffer(lines, np.uint8)
+    marks, ends = characters == ord(separator), characters == ord("\n")
+    ends[-1] = True
+    if has_quotes := b'"' in lines:
+        inside = np.logical_xor.accumulate(characters == ord('"'))
+        marks &= ~inside
+    if separator == " " or (has_quotes and (inside & ends).any()):
+        return None
+    if usual and np.count_nonzero(marks) == (rows := np.count_nonzero(ends)) * (usual - 1):
+        return np.full(rows, usual, np.int32)
+    starts = np.r_[0, np.flatnonzero(ends)[:-1] + 1]
+    return np.asarray(np.add.reduceat(marks.view(np.uint8), starts, dtype=np.int32) + 1)
 
 
 def aligned(rows: list[list[str]]) -> list[list[str]]:

@@ -38,8 +38,6 @@ class Sheet(ABC):
     first_row = 0
     """Of the file, when this is one of several tables in it."""
     is_large = False
-    has_plain_numbers = False
-    """The format leaves no room for a decimal comma."""
 
     @abstractmethod
     def body(self, request: Request, mark: str | None) -> Body:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from textwrap import shorten
 
 from marketmodel.config.files import File
 from marketmodel.errors import ConfigError
@@ -71,7 +72,7 @@ def _is_data(row: list[str], follows_data: bool) -> bool:
 def _title(rows: list[list[str]]) -> str:
     """The last paragraph of these rows."""
     lines = "\n".join(" ".join(" ".join(row).split()) for row in rows)
-    return lines.strip().split("\n\n")[-1].replace("\n", " ")
+    return lines.strip().split("\n\n")[-1].replace("\n", " ").strip()
 
 
 def _continues(table: Block, block: Block) -> bool:
@@ -90,7 +91,8 @@ def label(tables: list[Block], table: Block) -> str | int:
 
 def describe(tables: list[Block]) -> str:
     titles = (
-        f'{n} "{t.title[:_LONGEST_TITLE]}"' if t.title else n for n, t in enumerate(tables, 1)
+        f'{n} "{shorten(t.title, 60, placeholder=" …")}"' if t.title else n
+        for n, t in enumerate(tables, 1)
     )
     return listing(list(titles), 12)
 
@@ -107,7 +109,8 @@ def only(sheet: Sheet, tables: list[Block], table: Block) -> Sheet:
 
 def _part(sheet: Sheet, first: int, end: int | None) -> Sheet:
     part = sheet.part(first, end)
-    part.first_row, part.keys = sheet.first_row + first, dict(sheet.keys)
+    part.first_row = sheet.first_row + first
+    part.keys |= {key: value for key, value in sheet.keys.items() if key != "separator"}
     return part
 
 

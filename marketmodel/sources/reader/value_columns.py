@@ -108,7 +108,7 @@ def joined(cells: Cells, columns: list[int]) -> Labels:
 def is_shared(cells: Cells, layout: Layout, column: int) -> bool:
     """Whether a long table's column is the same for every id on each date, and varies."""
     values = cells.values[cells.at[column]]
-    rows = np.flatnonzero(~np.isnan(values))
+    rows = np.flatnonzero(np.isfinite(values))
     if 2 * len(rows) < len(values) or (values[rows[:1000]] % 1 == 0).all():
         return False
     days, ids = joined(cells, layout.dates[0]), cells.labels[layout.ids[0]].codes
@@ -130,16 +130,17 @@ def _close_of_unknown_bars(
     days = dates.parse(stamps.texts, spec).days[stamps.codes[:_ROWS_FOR_BARS]]
     owners = [cells.labels[column].codes[:_ROWS_FOR_BARS] for column in layout.ids]
     prices = cells.take(cells.values, columns)[:, np.lexsort([days, *owners])]
+    found = bars.find(prices)
+    if found and found[1] is not None:
+        return columns[found[1]]
     # Investing.com's order is the same in every language: close, open, high, low, volume, change.
-    is_change = "%" in headings[columns[-1]].text and cells.percent[cells.at[columns[-1]]].any()
+    ends_in_change = "%" in headings[columns[-1]].text or cells.percent[cells.at[columns[-1]]].any()
     in_range = (prices[3] <= prices[:2]) & (prices[:2] <= prices[2])
-    if is_change and len(columns) in (5, 6) and in_range.mean() > 0.8:
+    if ends_in_change and len(columns) in (5, 6) and in_range.mean() > 0.9:
         return columns[0]
-    if not (found := bars.find(prices)):
-        return None
-    if found[1] is None:
+    if found:
         raise _which_column(cells.sheet.source, headings, [columns[i] for i in found[0]], spec)
-    return columns[found[1]]
+    return None
 
 
 def _preferred(layout: Layout, spec: File) -> list[str]:
