@@ -13,9 +13,9 @@ import pandas as pd
 from common import SEED, peak_megabytes, race, ragged_prices, ragged_returns
 
 from marketmodel.config.files import File
-from marketmodel.config.schema import Job
-from marketmodel.pipeline import read_inputs
-from marketmodel.prepare.sample import prepare
+from marketmodel.config.job import Job
+from marketmodel.jobs.inputs import read_inputs
+from marketmodel.prepare.steps import prepare
 from marketmodel.sources.files import read_files
 from marketmodel.worker import no_progress
 

@@ -79,3 +79,13 @@ def test_regress_takes_text_only_where_it_is_allowed():
     assert_array_equal(table.values, [[1, 2, 3, 4], [2, 3, 5, 4], [0, 0, np.nan, 0]])
     with pytest.raises(mm.DataError, match='cannot read "Oil"'):
         read_table(*arguments)
+
+
+def test_categories_that_look_like_numbers_or_like_nothing():
+    rows = ["1,0,None", "2,3+,Low", "3,NA,Low", "1,1,None", "2,1,n/a", "3,0,Low", "12,0,Low"]
+    Path("t.csv").write_text("\n".join(["y,children,dose", *rows]))
+    names = ["y", "children", "dose"]
+    table, _ = read_table(Path("t.csv"), File(path="t.csv"), names, None, ["dose"], ["children"])
+    assert table.texts["children"][:3].tolist() == ["0", "3+", "NA"]
+    assert table.texts["dose"][3:5].tolist() == ["None", ""]
+    assert table.values[0, -1] == 12  # The sum of the rest, but it has labels.

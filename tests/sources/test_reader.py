@@ -110,6 +110,7 @@ EXPORTS = {
     "1,X,20200130,1250.5,1.2,1",
     "wholly quoted": '"Date,X";;\n"{a},""1,250.5""";;\n"{b},1300";;',
     "year, month and day": "Day,Month,Year,X\n30,Jan,2020,1250.5\n31,Jan,2020,1300",
+    "year and month as decimals": "Year,Month,Day,X\n2020.0,1.0,30.0,1250.5\n2020.0,1.0,31.0,1300",
     "korean dates": "날짜,종가,시가\n2020년 01월 30일,1250.5,1\n2020년 01월 31일,1300,1",
     "aligned, dates unheaded": "            Open    Close\n{a}     1   1250.5\n{b}     1     1300",
     "excel's separator line": "sep=;\nDate;X\n{a};1250,5\n{b};1300",
@@ -299,8 +300,10 @@ def test_hundreds_of_files_are_read_in_order_by_both_processes(run):
     Path("exports").mkdir()
     for name, series in prices.items():
         series.to_csv(f"exports/{name}.csv")
-    data = {"files": ["exports/*.csv"], "accept": dict.fromkeys(prices, "all")}
-    pd.testing.assert_frame_equal(run(data=data).table, run(prices).table)
+    data = {"accept": dict.fromkeys(prices, "all")}
+    pd.testing.assert_frame_equal(
+        run(data=data | {"files": ["exports/*.csv"]}).table, run(prices, data=data).table
+    )
 
 
 def test_a_bad_cell_matters_only_in_a_series_that_is_used(run, prices):

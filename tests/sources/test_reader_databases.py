@@ -66,6 +66,10 @@ def test_what_is_known_of_crsps_series():
     assert "10001 (TWIN) and 10003 (TWIN)" in found[0].notes[1]
 
 
+def test_letter_codes_after_a_space():
+    assert_holds(read(CRSP.replace(",", ", ")), RETURNS)
+
+
 def test_the_entry_for_crsp_reads_the_same():
     read_both_ways(CRSP.replace(",-1,", ",-0.9,"))
 

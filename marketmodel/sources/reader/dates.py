@@ -158,6 +158,8 @@ def readings(cell: str) -> Readings:
     if len(cell) > 60:
         return _NONE
     text = _TIME.sub("", unicodedata.normalize("NFKC", cell).casefold().strip().lstrip("'"))
+    if re.match(r"\d+\.0-", text):  # Columns of year and month, saved as decimals.
+        text = text.replace(".0", "")
     if whole := re.fullmatch(r"(\d{5,8})(?:[.,](\d+))?", text):
         return (_from_number(whole[1], whole[2] or ""),) * 3
     digits = re.findall(r"\d+", text)

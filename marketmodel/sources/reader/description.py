@@ -126,7 +126,7 @@ def _first_table(sheet: Sheet, found: list[tables.Block], spec: File) -> Descrip
     """The table under `header_row`, or else the first, if titles show that the rest are others."""
     choices = f"{sheet.source} has {counted(len(found), 'table')}: {tables.describe(found)}."
     row = (spec.header_row or 0) - 1 - sheet.first_row
-    table = next(table for table in found if table.end is None or row < table.end)
+    table = tables.containing(found, row)
     if not spec.header_row and not found[1].title:
         raise DataError(f"{choices} Choose one with table, or give the file an entry for each.")
     description = _describe(tables.only(sheet, found, table), spec)

@@ -99,7 +99,7 @@ def column_named(sheet: Sheet, spec: File, key: str, reference: str) -> int:
         return [c for row in rows for c, cell in enumerate(row) if cell.casefold() == wanted]
 
     wanted, named = reference.casefold(), _named_row(sheet, spec)
-    rows = sheet.head if named is None else sheet.head[: named + 1][::-1]
+    rows = sheet.head if named is None else [*sheet.head[named::-1], *sheet.head[named + 1 :][:3]]
     wordy = [row for row in rows if not any(map(is_number, row[:_SEARCHED_COLUMNS]))]
     if found := headed(wordy) or lettered(reference, range(len(sheet.head[0]))) or headed(rows):
         return found[0]

@@ -140,4 +140,10 @@ def _scales(shape: str, missing: Sequence[str]) -> tuple[float, float, bool, boo
             return nan
         return copysign(10.0 ** round(log10(digits / abs(value))) if value else 1.0, value)
 
-    return scale(point), scale(comma), percent, is_missing(shape) or shape in missing, irregular
+    return (
+        scale(point),
+        scale(comma),
+        percent,
+        is_missing(shape) or shape.strip() in missing,
+        irregular,
+    )

@@ -16,6 +16,8 @@ from marketmodel.text import counted, listing, quoted
 
 _LONGEST_TITLE = 90  # More is prose.
 _TELLING_CELLS = 12
+_FEWEST_TABLE_ROWS = 3
+_KEPT_ROWS = 8  # Above a header that is far down, since they may name its series.
 
 
 @dataclass
@@ -66,7 +68,10 @@ def _is_data(row: list[str], follows_data: bool) -> bool:
         return False
     if not row[0] or not row[0][0].isdigit():  # Whole numbers may be headings, such as deciles.
         cells = [cell for cell in cells if follows_data or not cell.isdigit()]
-    return any(is_number(cell) or any(dates.readings(cell)) for cell in cells)
+    figures = (cell for cell in cells if is_number(cell) or any(dates.readings(cell)))
+    first = next(figures, None)
+    # A preamble's rows have one figure each, after its name.
+    return bool(first and (follows_data or first == row[0] or next(figures, None)))
 
 
 def _title(rows: list[list[str]]) -> str:
@@ -132,9 +137,17 @@ def chosen(sheet: Sheet, spec: File, has_table: Callable[[Sheet], bool]) -> Shee
         row = number - 1 - sheet.first_row
         if row < 0 or (row >= len(sheet.head) - 1 and row >= sum(1 for _ in sheet.rows()) - 1):
             raise ConfigError(f"{sheet.source} has no row {number} with data below it.")
-        if 2 * row > len(sheet.head) > 10:  # The head must show the rows below it.
-            sheet = _part(sheet, row, None)
+        if row >= _FEWEST_TABLE_ROWS and not (spec.table or spec.date_row or sheet.is_large):
+            tables = find(sheet)
+            sheet = only(sheet, tables, containing(tables, row)) if tables else sheet
+            row = number - 1 - sheet.first_row
+        if row > _KEPT_ROWS and row + 2 * _KEPT_ROWS > len(sheet.head):  # It must show some data.
+            sheet = _part(sheet, row - _KEPT_ROWS, None)
     return sheet
+
+
+def containing(tables: list[Block], row: int) -> Block:
+    return next(table for table in tables if table.end is None or row < table.end)
 
 
 def _matching(tables: list[Block], wanted: str) -> list[Block]:
