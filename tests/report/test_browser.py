@@ -152,7 +152,7 @@ def test_the_view_survives_back_and_reload(visit, market, tmp_path):
 
 @pytest.mark.parametrize(
     ("folder", "name"),
-    [("my reports é", "BRK B"), ("out", "-X"), ("out", "none"), ("$HOME", "it's $1; ^GSPC")],
+    [("my reports é", "BRK B"), ("out", "-X, Inc."), ("out", "none"), ("$HOME", "it's $1; ^GSPC")],
 )
 def test_the_command_in_a_row_adds_its_full_section(visit, tmp_path, monkeypatch, folder, name):
     config = write_market(tmp_path, [name, "ACME", "BOLT"], detail=["BOLT"])

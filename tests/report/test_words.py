@@ -166,7 +166,7 @@ def test_with_factors_their_alpha_leads(config, prices, capsys):
     text = text.replace("−", "-")
     assert table_of(text).loc["ACME"].iloc[2:4].tolist() == [alpha, p]
     assert "No stock's alpha is clearly above or below 0." in text
-    assert f"Alpha with factors, a year, simple returns<b>{alpha}</b>" in text
+    assert f"Alpha with factors, a year<b>{alpha}</b>" in text
     low, high = (f"{12 * row[f'factor_alpha_{end}_robust']:+.1%}" for end in ("low", "high"))
     assert f"95% interval {low} to {high}" in text
     assert re.search(rf"<p>Alpha with SIZE is [^<]*cannot tell it from 0 \(p = {p}\)", text)
@@ -177,7 +177,7 @@ def test_with_factors_their_alpha_leads(config, prices, capsys):
     ("stocks", "terms"),
     [
         ("ACME", ["Beta", "Alpha", "R²", "95% interval", "p", "Volatility", "standard error"]),
-        (["ACME", "BOLT"], ["Beta", "95% interval", "Alpha", "p", "R²", "HC3", "Newey-West"]),
+        (["ACME", "BOLT"], ["Beta", "95% interval", "Alpha", "p", "R²", "Volatility"]),
     ],
 )
 def test_each_term_is_defined_once(run, prices, stocks, terms):

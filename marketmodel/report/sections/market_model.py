@@ -147,8 +147,9 @@ class View(Section):
             ),
             (
                 "Live formulas",
-                "On Summary: beta, alpha, alpha a year, R², Blume beta and the cost of equity; the "
-                "other columns are values. On a stock's sheet: every number.",
+                "On Summary: beta, alpha, alpha a year, R², Blume beta, the unlevered beta, and "
+                "the cost of equity with its bounds; the other columns are values. On a stock's "
+                "sheet: every number.",
             ),
         ]
 

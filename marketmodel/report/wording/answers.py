@@ -35,11 +35,11 @@ def against(value: int, verdict: Verdict, subject: str = "it") -> str:
     if verdict.finding == Finding.NOT_DISTINCT:
         return f"{words}."
     narrower = [
-        f"{ERRORS[kind]} errors ({p_is(float(verdict.p_by_errors[kind]))})"
+        f"{ERRORS[kind]}: {p_is(float(verdict.p_by_errors[kind]))}"
         for kind, rejects in verdict.rejected_by.items()
         if rejects
     ]
-    return f"{words}, though a less cautious test can, with {listing(narrower, joiner='or')}."
+    return f"{words}, though a less cautious test can ({'; '.join(narrower)})."
 
 
 def period_name(periods: Periods) -> str:

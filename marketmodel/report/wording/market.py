@@ -60,9 +60,9 @@ def alphas(stocks: Sequence[str], model: "MarketModel | FactorModel", confidence
     kept = int(count.survives.sum())
     passing = f"{_who(stocks, count.survives)} pass{'es' * (kept == 1)}" if kept else "none passes"
     return (
-        f"It is {_sides(stocks, verdict.finding, 0)}. Luck alone makes {level(1 - confidence)} of "
-        f"stocks look that way{expected}. A stricter test allows for having tried "
-        f"{counted(tested, 'stock')}, and {passing} it."
+        f"Alpha is {_sides(stocks, verdict.finding, 0)}. Luck alone makes "
+        f"{level(1 - confidence)} of stocks look that way{expected}. A stricter test allows for "
+        f"having tried {counted(tested, 'stock')}, and {passing} it."
     )
 
 
