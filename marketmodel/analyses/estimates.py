@@ -58,7 +58,7 @@ def _of_sample(
         daily = days.stocks[:, days.window_start :], days.index_kept[days.window_start :]
     given = Evidence(sample.stocks, sample.index, fit, daily, NO_INTERVALS, prior, job.estimators)
     shown, fitted = np.flatnonzero(np.isin(sample.rows, results.detailed)), ~np.isnan(fit.beta)
-    found = {}
+    found, valued = {}, job.valuation.has_peers or job.valuation.risk_free is not None
     for name, estimator in ESTIMATORS.items():
         beta, se, df = np.full((3, len(fitted)), np.nan)
         why = fact("no_daily_prices")
@@ -66,7 +66,7 @@ def _of_sample(
             formula, why = getattr(estimators, name), fact(f"no_{name}", unit=sample.periods.unit)
             quick: Slope = formula(given)
             beta = np.where(fitted, quick.beta, np.nan)
-            rows = np.flatnonzero(fitted) if name == job.valuation.beta else shown
+            rows = np.flatnonzero(fitted) if name == job.valuation.beta and valued else shown
             if estimator.ranged:
                 se = np.where(np.isnan(beta), np.nan, quick.se)
             elif len(rows):  # Robust errors cost several times what the slope does.

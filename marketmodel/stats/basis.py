@@ -1,6 +1,7 @@
 """An orthonormal basis for a design matrix, by Gram-Schmidt applied twice."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from marketmodel.arrays import Array
 
 # Rounding leaves about 1e-16 of a dependent column. NIST's Filip, which has full rank, leaves 5e-8.
 DEPENDENT = 1e-12
+_MOST_REMEMBERED = 100_000
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,33 @@ class Basis:
     dependent: dict[int, list[int]]
     """Each regressor that adds nothing, with the earlier regressors that make it up."""
 
+    @cached_property
+    def products(self) -> Array:
+        """(k² + 1, n) the product of each pair of vectors, and last a row of ones."""
+        k, n = self.vectors.shape
+        return np.vstack([(self.vectors[:, None] * self.vectors).reshape(k * k, n), np.ones(n)])
+
 
 def orthonormalise(
     x: Array, intercept: bool, scale: Array | None = None, tolerance: float = DEPENDENT
 ) -> Basis:
     """Factor the (n, p) regressors, each row multiplied by `scale`, after any constant."""
+    if x.size > _MOST_REMEMBERED:
+        return _factor(x, intercept, scale, tolerance)
+    # A market is fitted in many blocks of stocks, each on the same few sets of regressors.
+    values, weights = (None if a is None else np.asarray(a, float).tobytes() for a in (x, scale))
+    return _remembered(values, x.shape, intercept, weights, tolerance)
+
+
+@lru_cache(maxsize=16)
+def _remembered(
+    x: bytes, shape: tuple[int, ...], intercept: bool, scale: bytes | None, tolerance: float
+) -> Basis:
+    weights = None if scale is None else np.frombuffer(scale)
+    return _factor(np.frombuffer(x).reshape(shape), intercept, weights, tolerance)
+
+
+def _factor(x: Array, intercept: bool, scale: Array | None, tolerance: float) -> Basis:
     usable = ~np.any(np.isnan(x), axis=1)
     row_scale = usable * (1.0 if scale is None else scale)
     columns = np.where(usable, x.T, 0.0)

@@ -4,7 +4,8 @@
 
 X is made orthonormal once. On that basis every series' normal equations are close to the identity,
 so solving them is as accurate as a QR fit and costs two matrix products. A series whose own rows
-spoil that is fitted again on a basis of its own.
+spoil that is fitted again on a basis of its own. SSE is what the fit leaves of the sum of squares,
+unless that would cost digits; then it is summed from the residuals.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from marketmodel.stats.basis import Basis, orthonormalise
 
 _BLOCK_CELLS = 64_000  # Keeps a block's working arrays in the processor's cache.
 _WEAK_PIVOT = 1e-4  # Below this, the shared basis would cost more than four digits.
+_CLOSE_FIT = 1e-3  # SSE / Σy² below which subtracting would cost more than three digits.
 _PERFECT = 1e-26  # SSE / SST at which the residuals are rounding and nothing else.
 
 
@@ -76,7 +78,7 @@ def traced(
 ) -> tuple[Fit, Trace]:
     """As `fit`, keeping the per-observation arrays that robust errors and diagnostics need."""
     (m, n), k = y.shape, (x.shape[1] if x.ndim == 2 else 1) + intercept
-    trace = Trace(np.zeros((m, n), bool), np.zeros((m, n)), np.zeros((m, n)), np.zeros((m, k, n)))
+    trace = Trace(np.empty((m, n), bool), np.empty((m, n)), np.empty((m, n)), np.empty((m, k, n)))
     return _solve(y, x, intercept, None, weights, trace), trace
 
 
@@ -88,7 +90,7 @@ def _solve(
     weights: Array | None,
     trace: Trace | None,
 ) -> Fit:
-    x = x[:, None] if x.ndim == 1 else x
+    x, y = x[:, None] if x.ndim == 1 else x, np.asarray(y, float)
     (m, n), k = y.shape, x.shape[1] + intercept
     scale = None if weights is None else np.sqrt(weights)
     result = Fit(
@@ -106,79 +108,100 @@ def _solve(
     if mask is not None and mask.ndim == 1:
         x, mask = np.where(mask[:, None], x, np.nan), None
 
-    def observed(rows: slice, basis: Basis) -> Array:
-        used = ~np.isnan(y[rows], order="C")
-        if not basis.usable.all():
-            used &= basis.usable
-        return np.asarray(used if mask is None else used & mask[rows])
-
     shared = orthonormalise(x, intercept, scale)
     with np.errstate(all="ignore"):  # Series without a solution become NaN.
-        for rows in blocks(m, n, _BLOCK_CELLS):
-            used = observed(rows, shared)
-            weak = _solve_block(y[rows], used, shared, scale, result, trace, rows)
-            for i in rows.start + np.flatnonzero(weak) if not shared.dependent else ():
-                row = slice(i, i + 1)
-                used = observed(row, shared)
-                own = orthonormalise(np.where(used.T, x, np.nan), intercept, scale)
-                _solve_block(y[row], used, own, scale, result, trace, row)
+        weak = _solve_on(shared, _Series(y, mask, scale, intercept), result, trace, slice(None))
+        for i in np.flatnonzero(weak) if not shared.dependent else ():
+            row = slice(i, i + 1)
+            series = _Series(y[row], None if mask is None else mask[row], scale, intercept)
+            used = series.observed(slice(None), shared)[0]
+            own = orthonormalise(np.where(used.T, x, np.nan), intercept, scale)
+            _solve_on(own, series, result, trace, row)
     return result
 
 
-def _solve_block(
-    y: Array,
-    used: Array,
-    basis: Basis,
-    scale: Array | None,
-    out: Fit,
-    trace: Trace | None,
-    rows: slice,
-) -> Array:
-    """Write these series' results into `out`, and return which of them need their own basis."""
-    vectors, k = basis.vectors, len(basis.vectors)
-    if (used == used[0]).all():  # One set of normal equations then serves them all.
-        used = used[:1]
-    present = used.astype(float)
-    n = present @ np.ones(y.shape[1])
-    first = used.argmax(axis=1)
-    # Measuring y from one of its own values keeps a large mean from costing digits.
-    origin = y[np.arange(len(y)), first] if out.intercept else np.zeros(len(y))
-    residuals = np.subtract(y, origin[:, None], order="C")
-    if not used.all():
-        np.copyto(residuals, 0.0, where=~used)
-    if scale is not None:
-        residuals *= scale
+@dataclass(frozen=True)
+class _Series:
+    y: Array
+    mask: Array | None
+    scale: Array | None
+    intercept: bool
 
-    gram = _gram(present, vectors)
+    def observed(self, rows: slice | Array, basis: Basis) -> tuple[Array, Array, Array]:
+        """Where these series have a value; an origin for each; and their weighted distances."""
+        y = self.y[rows]
+        used = np.equal(y, y, order="C")
+        if not basis.usable.all():
+            used &= basis.usable
+        if self.mask is not None:
+            used &= self.mask[rows]
+        # Measuring y from one of its own values keeps a large mean from costing digits.
+        origin = y[np.arange(len(y)), used.argmax(axis=1)] if self.intercept else np.zeros(len(y))
+        values = np.subtract(y, origin[:, None], order="C")
+        # Clearing the bits of what is missing is several times as fast as choosing by a mask.
+        bits = values.view(np.int64)
+        bits &= np.negative(used.view(np.int8))
+        if self.scale is not None:
+            values *= self.scale
+        return used, origin, values
+
+
+def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: slice) -> Array:
+    """Write the results into the rows `at` of `out`. Returns which series need their own basis."""
+    vectors, (m, periods) = basis.vectors, series.y.shape
+    k = len(vectors)
+    gram, moments, (squares, origin) = np.empty((m, k, k)), np.empty((m, k)), np.empty((2, m))
+    n, first, last = out.n[at], out.first[at], out.last[at]
+    # With a trace, there is one block, whose arrays serve again below.
+    for rows in blocks(m, periods, _BLOCK_CELLS) if trace is None else [slice(None)]:
+        used, origin[rows], values = series.observed(rows, basis)
+        moments[rows], squares[rows] = values @ vectors.T, np.vecdot(values, values)
+        present = used.astype(float)
+        gram[rows], n[rows] = _gram(present, basis)
+        first[rows], last[rows] = used.argmax(axis=1), periods - 1 - used[:, ::-1].argmax(axis=1)
+
     inverse, weak = _invert(gram)
     inverse[n < k] = np.nan
-    coordinates = _times(inverse, residuals @ vectors.T)
-    fitted = coordinates @ vectors
-    fitted *= present
-    residuals -= fitted
-    sse = np.vecdot(residuals, residuals)
+    coordinates = _times(inverse, moments)
+    to_coefficients = basis.to_coefficients @ inverse
+    if trace is None:
+        sse = squares - np.vecdot(coordinates, moments)
+        close = np.flatnonzero(sse <= _CLOSE_FIT * squares)
+        for some in blocks(len(close), periods, _BLOCK_CELLS) if len(close) else ():
+            used, _, values = series.observed(close[some], basis)
+            values -= coordinates[close[some]] @ vectors * used
+            sse[close[some]] = np.vecdot(values, values)
+    else:
+        residuals = np.matmul(coordinates, vectors, out=trace.residuals[at])
+        np.subtract(values, np.multiply(residuals, present, out=residuals), out=residuals)
+        sse = np.vecdot(residuals, residuals)
 
     slopes = coordinates[:, int(out.intercept) :]
     if out.intercept:
         gram = gram[:, 1:, 1:] - gram[:, 1:, :1] * gram[:, :1, 1:] / gram[:, :1, :1]
     ssr = np.vecdot(slopes, _times(gram, slopes))
-    mass = n if scale is None else present @ scale**2
+    mass = (
+        n
+        if series.scale is None
+        else np.minimum(n * series.scale.max() ** 2, series.scale @ series.scale)
+    )
     perfect = sse <= _PERFECT * ssr + mass * (EPSILON * origin) ** 2
     sse[perfect] = 0.0
-
-    to_coefficients = basis.to_coefficients @ inverse
-    out.coefficients[rows] = coordinates @ basis.to_coefficients.T
-    out.coefficients[rows, 0] += origin
-    out.unscaled[rows] = to_coefficients @ basis.to_coefficients.T
-    out.n[rows], out.sse[rows], out.ssr[rows] = n, sse, ssr
-    out.first[rows] = first
-    out.last[rows] = y.shape[1] - 1 - used[:, ::-1].argmax(axis=1)
+    out.coefficients[at] = coordinates @ basis.to_coefficients.T
+    out.coefficients[at, 0] += origin
+    out.unscaled[at] = to_coefficients @ basis.to_coefficients.T
+    out.sse[at], out.ssr[at] = sse, ssr
     if trace is not None:
-        residuals[perfect] = 0.0
-        trace.used[rows], trace.residuals[rows] = used, residuals
-        trace.leverage[rows] = np.einsum("mkn,kn->mn", inverse @ vectors, vectors) * present
-        np.multiply(to_coefficients @ vectors, present[:, None], out=trace.loadings[rows])
-    return np.broadcast_to(weak & (n >= k), len(y))
+        residuals[perfect], trace.used[at] = 0.0, used
+        if m > k:
+            np.matmul(inverse.reshape(m, -1), basis.products[:-1], out=trace.leverage[at])
+        else:
+            trace.leverage[at] = np.vecdot(inverse @ vectors, vectors, axis=-2)
+        trace.leverage[at] *= present
+        loadings = trace.loadings[at]
+        np.matmul(to_coefficients.reshape(-1, k), vectors, out=loadings.reshape(m * k, periods))
+        loadings *= present[:, None]
+    return np.asarray(weak & (n >= k))
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
@@ -186,13 +209,13 @@ def _times(matrices: Array, vectors: Array) -> Array:
     return np.asarray(np.einsum("...ij,...j->...i", matrices, vectors))
 
 
-def _gram(present: Array, vectors: Array) -> Array:
-    """(m, k, k) inner products of the basis vectors over each series' rows."""
-    k, n = vectors.shape
+def _gram(present: Array, basis: Basis) -> tuple[Array, Array]:
+    """(m, k, k) inner products of the basis vectors over each series' rows, and their count."""
+    vectors, k = basis.vectors, len(basis.vectors)
     if len(present) <= k:
-        return np.asarray((present[:, None] * vectors) @ vectors.T)
-    pairs = (vectors[:, None] * vectors).reshape(k * k, n)
-    return np.asarray(present @ pairs.T).reshape(-1, k, k)
+        return (present[:, None] * vectors) @ vectors.T, present.sum(axis=1)
+    sums = present @ basis.products.T
+    return sums[:, :-1].reshape(-1, k, k), sums[:, -1]
 
 
 def _invert(gram: Array) -> tuple[Array, Array]:
