@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import marketmodel as mm
 from marketmodel.analyses import regression
@@ -19,6 +20,7 @@ from marketmodel.records.regression import Method
 
 DIGITS = {"Norris": 11, "NoInt1": 14, "NoInt2": 14, "Longley": 10, "Pontius": 11, "Filip": 6}
 DIGITS |= {f"Wampler{n}": digits for n, digits in enumerate((9, 10, 9, 7, 5), 1)}
+KINDS = (*Method().kinds, "headline")
 
 
 def nist(folder):
@@ -35,6 +37,21 @@ def nist(folder):
         verdict = compare(ours, refit(y[None], x, method), method).verdict[0]
         met = "met" if digits >= wanted else "MISSED"
         print(f"{name}: {digits:.1f} digits (target {wanted}: {met}); cross-check: {verdict}")
+
+
+def real_coverage(path, index):
+    """Periods drawn from each stock's own history, against the whole history's beta."""
+    prices, random = pd.read_csv(path, index_col=0, parse_dates=True), np.random.default_rng(0)
+    for frequency, n in (("monthly", 60), ("weekly", 104), ("daily", 252)):
+        returns = mm.log_returns(prices, frequency, adjusted=True).dropna(axis=1)
+        y, x = returns.drop(columns=index).to_numpy().T, returns[[index]].to_numpy()
+        truth, hits = regression.measure(y, x, Method()).beta, []
+        for drawn in random.integers(len(x), size=(400, n)):
+            found = regression.measure(y[:, drawn], x[drawn], Method())
+            betas = (each.beta for each in (*found.by_errors.values(), found.headline))
+            hits.append([(beta.low < truth) & (truth < beta.high) for beta in betas])
+        shares = zip(KINDS, np.mean(hits, axis=(0, 2)), strict=True)
+        print(f"{len(y)} real stocks, {n} {frequency}:", *(f"{k} {s:.1%};" for k, s in shares))
 
 
 def coverage(n, uneven):
@@ -54,7 +71,7 @@ def coverage(n, uneven):
                 for each in (*found.by_errors.values(), found.headline)
             ]
         )
-    shares = zip(Method().kinds, np.mean(hits, axis=(0, 2)), strict=True)
+    shares = zip(KINDS, np.mean(hits, axis=(0, 2)), strict=True)
     label = "heteroskedastic, fat-tailed" if uneven else "normal"
     print(f"n = {n}, {label}:", *(f"{k} beta {b:.1%}, alpha {a:.1%};" for k, (a, b) in shares))
 
@@ -62,6 +79,8 @@ def coverage(n, uneven):
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         nist(Path(sys.argv[1]))
+    if len(sys.argv) > 3:
+        real_coverage(*sys.argv[2:4])
     for uneven in (False, True):
         for n in (24, 60, 260):
             coverage(n, uneven)

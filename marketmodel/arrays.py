@@ -71,7 +71,10 @@ def row_means(values: Array, used: Array) -> Array:
 
 def runs(codes: Array) -> tuple[Array, Array, Array]:
     """Row, first column and last column of every run of one non-zero code."""
-    padded = np.pad(codes, ((0, 0), (1, 1)))
-    marked = codes != 0
-    rows, first = np.nonzero(marked & (codes != padded[:, :-2]))
-    return rows, first, np.nonzero(marked & (codes != padded[:, 2:]))[1]
+    width = codes.shape[1]
+    opens = np.ones(codes.shape, bool)
+    np.not_equal(codes[:, 1:], codes[:, :-1], out=opens[:, 1:])
+    edges = np.append(np.flatnonzero(opens), codes.size)
+    rows, first = np.divmod(edges[:-1], max(width, 1))
+    marked = codes[rows, first] != 0
+    return rows[marked], first[marked], (first + np.diff(edges) - 1)[marked]

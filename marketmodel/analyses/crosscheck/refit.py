@@ -81,7 +81,7 @@ def _refit_one(y: Array, design: Array, method: Method) -> tuple[list[Array], li
             # Its QR method gives the better coefficients, but inverts R'R for the covariance.
             unscaled, fit = fit.normalized_cov_params, model().fit(method="qr")._results
             fit.normalized_cov_params = unscaled
-    errors = [_errors(fit, kind, method) for kind in method.kinds]
+    errors = [_errors(fit, pseudo_inverse, kind, method) for kind in method.kinds]
     total = fit.centered_tss if method.intercept else fit.uncentered_tss
     # With entity means taken out, the adjustment counts the rows that are left.
     adjusted = 1 - fit.mse_resid / fit.mse_total if method.absorbed else fit.rsquared_adj
@@ -92,13 +92,17 @@ def _refit_one(y: Array, design: Array, method: Method) -> tuple[list[Array], li
     return [fit.params, reach, *errors], [*scalars, fit.mse_resid, size, condition, leverage]
 
 
-def _errors(fit: Any, kind: str, method: Method) -> Array:
+def _errors(fit: Any, pseudo_inverse: Array, kind: str, method: Method) -> Array:
     from statsmodels.stats import sandwich_covariance as sandwich
 
     if kind == "classical":
         return np.asarray(fit.bse)
     if kind == "hc3":
         return np.asarray(fit.HC3_se)
+    # Scores already weighted by (X'X)⁻¹: the sandwich's own product turns an error of 0 into noise.
+    scores = (pseudo_inverse.T * fit.resid[:, None], np.eye(len(pseudo_inverse)))
     # Both defaults match ours: floor(4 (n/100)^(2/9)) lags with n/(n-k), and Stata's correction.
-    matrix = sandwich.cov_hac(fit) if kind == "hac" else sandwich.cov_cluster(fit, method.groups)
+    matrix = (
+        sandwich.cov_hac(scores) if kind == "hac" else sandwich.cov_cluster(scores, method.groups)
+    )
     return np.asarray(np.sqrt(matrix.diagonal()))
