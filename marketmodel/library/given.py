@@ -78,7 +78,13 @@ def _flat(frame: pd.DataFrame, role: str) -> tuple[pd.DataFrame, dict[str, Any]]
     flat = frame.astype(dict.fromkeys(narrow, float)) if narrow else frame
     flat = flat.copy().reset_index(drop=True)
     for place, (heading, column) in enumerate(leading.items()):
-        flat.insert(place, heading, np.asarray(column), allow_duplicates=True)
+        below = [""] * (flat.columns.nlevels - 1)
+        flat.insert(
+            place,
+            (heading, *below) if below else heading,
+            np.asarray(column),
+            allow_duplicates=True,
+        )
     return flat, keys
 
 

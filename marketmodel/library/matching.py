@@ -1,6 +1,7 @@
 """A call's inputs on one set of rows. Dates and labels match them; only bare arrays go by place."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Matched:
 
 def matched(stocks: Any, index: Any, **others: Any) -> Matched:
     """Returns in any shape. The index, and each other input, may be names within `stocks`."""
-    given = {"index": index} | {name: data for name, data in others.items() if data is not None}
+    given = {"index": index} | {role: data for role, data in others.items() if _is_given(data)}
     rows = find_rows(stocks, "stock")
     found: dict[str, pd.DataFrame] = {}
     names = {role: wanted for role, data in given.items() if (wanted := _names_in(data))}
@@ -52,6 +53,11 @@ def matched(stocks: Any, index: Any, **others: Any) -> Matched:
         if frame.empty:
             raise DataError(f"stock has no series besides {listing(pool.columns.tolist())}.")
 
+    if (rows.has_dates or frame.index.dtype.kind == "O") and frame.index.has_duplicates:
+        raise DataError(
+            f"The label {frame.index[frame.index.duplicated()][0]} appears twice. If the rows are "
+            'of several stocks, give each its id and its date, in columns "id" and "date".'
+        )
     market = found.pop("index")
     if market.shape[1] != 1:
         raise DataError(f"index must be one series, and has {market.shape[1]} columns.")
@@ -80,7 +86,13 @@ def same_rows(one: Rows, other: Rows) -> tuple[Rows, Rows]:
     return one, other
 
 
+def _is_given(data: Any) -> bool:
+    return bool(data) if isinstance(data, list | tuple) else data is not None
+
+
 def _names_in(data: Any) -> list[str]:
+    if isinstance(data, Integral):  # Such as a PERMNO.
+        return [str(data)]
     each = list(data) if isinstance(data, list | tuple) else [data]
     return each if all(isinstance(name, str) for name in each) else []
 

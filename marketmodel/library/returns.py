@@ -53,6 +53,11 @@ def given_returns(
 ) -> GivenReturns:
     """`keys` are those of [model]."""
     is_rate = isinstance(risk_free, Real) or (isinstance(risk_free, str) and "%" in risk_free)
+    if isinstance(risk_free, Mapping) and "series" in risk_free:
+        raise ConfigError(
+            f"{call}: risk_free is a rate a year, or a series of each period's rate. mm.analyse "
+            "takes a series with its quote."
+        )
     model = settings(Model, call, {**keys, "risk_free": risk_free if is_rate else None})
     found = matched(stocks, index, risk_free=None if is_rate else risk_free, factors=factors)
     frame, frequency = found.stocks, found.frequency
@@ -71,7 +76,7 @@ def given_returns(
     rate = None
     if model.risk_free:
         rate = np.full(len(x), _each_period(model, per_year, call))
-    elif risk_free is not None:
+    elif "risk_free" in found.others:
         rate = _rate_series(found.others["risk_free"], per_year)
     if rate is not None:
         y = y - rate

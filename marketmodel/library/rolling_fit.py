@@ -78,7 +78,9 @@ def rolling(
     A gap uses up window. A window needs `min_observations` returns, by default 80% of it.
     """
     sizes = settings(Rolling, "rolling", {"window": window, "min_observations": min_observations})
-    window, minimum = int(window), sizes.min_observations or most_of(window)
+    if sizes.window is None:
+        raise ConfigError("rolling: window should be a number of periods, such as 60.")
+    window, minimum = sizes.window, sizes.min_observations or most_of(sizes.window)
     if minimum > window:
         raise ConfigError(f"rolling: min_observations = {minimum} is more than window = {window}.")
     keys = {"returns": returns, "index_is_excess": index_is_excess}

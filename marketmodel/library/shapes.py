@@ -44,9 +44,12 @@ def find_rows(data: Any, name: str, numbers_can_label: bool = True) -> Rows:
     frame = frames.as_frame(data, name)
     index, given = frame.index, frame.index if frames.has_row_labels(data) else None
     is_stacked = isinstance(index, pd.MultiIndex)
+    has_dates = not is_stacked and labels.local_days(index[:2]) is not None
     if is_stacked and not numbers_can_label:
         return Rows(frame, name, given=given)
     keys = [index.get_level_values(level) for level in range(index.nlevels)] if is_stacked else []
+    if not is_stacked and not has_dates and _may_be_ids(index, numbers_can_label):
+        keys = [index]
     levels, kinds = len(keys), "OMiu" if numbers_can_label else "OM"
     types = frame.dtypes.to_numpy()
     if any(dtype.kind != "f" for dtype in set(types)):
@@ -55,7 +58,6 @@ def find_rows(data: Any, name: str, numbers_can_label: bool = True) -> Rows:
     if numbers_can_label and (keys or index.has_duplicates):  # Stata's ids are floats.
         keys += [pd.Index(frame[c]) for c in frame.columns[:20] if _is_float_id(frame[c])]
 
-    has_dates = not is_stacked and labels.local_days(index[:2]) is not None
     when, used = (index, []) if has_dates else _time_among(keys, name)
     if when is None:
         if is_stacked:
@@ -63,7 +65,8 @@ def find_rows(data: Any, name: str, numbers_can_label: bool = True) -> Rows:
                 f"{name} is indexed by {index.nlevels} levels, and none holds dates. Name the one "
                 'that counts time "date" or "period", or give a column for each stock.'
             )
-        when = index
+        when, used = index, []
+        keys, levels = keys[levels:], 0
     rest = [at for at in range(len(keys)) if at not in used]
     whose = _id_among(keys, [at for at in rest if at < levels] or rest, when, levels)
     if whose is not None and not (has_dates or used or index.has_duplicates):
@@ -76,6 +79,12 @@ def find_rows(data: Any, name: str, numbers_can_label: bool = True) -> Rows:
         if frame.empty:
             raise DataError(f"{name} has no column of values beside {listing(taken)}.")
     return Rows(frame, name, whose is not None, has_dates or bool(used), given)
+
+
+def _may_be_ids(index: pd.Index, numbers_can_label: bool) -> bool:
+    """An unnamed index of numbers repeats only because frames were joined."""
+    is_text = index.dtype.kind == "O"
+    return bool((is_text or (index.name and numbers_can_label)) and index.has_duplicates)
 
 
 def _is_float_id(column: pd.Series) -> bool:
@@ -168,7 +177,9 @@ def _as_a_file_is_read(rows: Rows, holds: Holds) -> pd.DataFrame:
     """The reader knows which column is the value, and CRSP's codes and delisting returns."""
     flat = rows.frame.reset_index(allow_duplicates=True)
     whose, when = (str(heading) for heading in flat.columns[:2])
-    spec = File(path=rows.name, holds=holds, id_column=whose, date_column=(when,))
+    spec = File(path=rows.name, id_column=whose, date_column=(when,))
+    if holds != "prices":
+        spec = spec.model_copy(update={"holds": holds})
     try:
         panel = read_frame(flat, spec, rows.name)[0]
     except MarketModelError:
@@ -176,6 +187,11 @@ def _as_a_file_is_read(rows: Rows, holds: Holds) -> pd.DataFrame:
             f"{rows.name} has a row for each id and date, and several columns of values: "
             f"{listing(rows.frame.columns.tolist())}. Keep only the one that has the {holds}."
         ) from None
+    if panel.holds != holds:  # A database's prices lack the dividends that its returns have.
+        raise DataError(
+            f"{rows.name} has returns already, in {panel.origins[0].column}. Give the frame to "
+            'analyse, or to fit with returns="simple".'
+        )
     _refuse(panel.clashes, rows.name)
     for why in panel.unreadable.values():
         raise DataError(why)

@@ -103,9 +103,7 @@ def test_the_saved_prices_are_exactly_those_analysed(kind, tmp_path):
     found.table["beta"] = 9.0
     outcome = found.save()
     assert {"report.html", "report.xlsx", "results.json"} <= {*outcome.files}
-    kept = pd.read_csv(
-        outcome.folder / "given-prices.csv", index_col=0, float_precision="round_trip"
-    )
+    kept = np.genfromtxt(outcome.folder / "given-prices.csv", delimiter=",")[1:, 1:]
     np.testing.assert_array_equal(kept, analysed)
     assert outcome.table.loc["ACME", "beta"] == pytest.approx(true_beta(analysed))
     assert str(tmp_path) not in (outcome.folder / "replay.toml").read_text()

@@ -131,7 +131,7 @@ def test_an_index_that_grows_at_a_constant_rate_gives_no_beta(prices):
 
 
 @pytest.mark.parametrize(
-    ("frequency", "part", "day"), [("weekly", "dayofweek", 2), ("monthly", "day", 14)]
+    ("frequency", "part", "day"), [("weekly", "day_of_week", 2), ("monthly", "day", 14)]
 )
 def test_returns_that_close_on_other_days_are_not_matched(frequency, part, day):
     daily = make_prices(700, "D")

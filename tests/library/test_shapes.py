@@ -30,6 +30,7 @@ def dated(frame, pattern, kind=str):
 
 SHAPES = {
     "index by name": lambda: (RETURNS, "mkt"),
+    "index by number": lambda: (RETURNS.rename(columns={"MKT": 10001}), 10001),
     "date column": lambda: (WIDE.drop(columns="MKT"), MARKET),
     "date column, index from the same rows": lambda: (WIDE.drop(columns="MKT"), WIDE["MKT"]),
     "dates as numbers": lambda: (dated(WIDE, "%Y%m", int), "MKT"),
@@ -45,6 +46,8 @@ SHAPES = {
     "long, index as an id": lambda: (MELTED, "MKT"),
     "long, index long too": lambda: (ROWS, MELTED[MELTED["firm"] == "MKT"]),
     "long, indexed by date": lambda: (ROWS.set_index("Date"), MARKET),
+    "long, indexed by id": lambda: (ROWS.set_index("ticker"), MARKET),
+    "long, indexed by dates as text": lambda: (dated(ROWS, "%d/%m/%Y").set_index("Date"), MARKET),
     "long, categories": lambda: (ROWS.astype({"ticker": "category"}), MARKET),
     "long, more columns": lambda: (ROWS.assign(volume=range(len(ROWS)), sector="Oil"), MARKET),
     "long, rows twice": lambda: (pd.concat([ROWS, ROWS[:9]]), MARKET),
@@ -90,6 +93,8 @@ def test_a_crsp_frame_has_its_codes_and_delistings_counted():
     true.iloc[-1] = (1 + true.iloc[-1]) * 0.7 - 1
     beta = mm.fit(crsp.reset_index(), MARKET).table.loc["ACME", "beta"]
     assert_allclose(beta, reference(true, MARKET[true.index]).params["MKT"])
+    with pytest.raises(mm.DataError, match="has returns already"):
+        mm.log_returns(crsp.reset_index())
 
 
 def test_ols_pools_a_long_frame_and_matches_its_rows():
@@ -113,6 +118,12 @@ def test_ols_pools_a_long_frame_and_matches_its_rows():
         (ROWS.drop(columns="Date"), LONG["MKT"], "ticker holds something other than numbers"),
         (ROWS.assign(ticker=ROWS["ticker"].shift()), MARKET, "no id or no date"),
         (LONG.set_index(["ticker", "MKT"])["ret"], MARKET, "none holds dates"),
+        (BY_ID["ret"].droplevel(1), BY_ID["MKT"].droplevel(1), "its id and its date"),
+        (
+            pd.DataFrame({"t": [1, 2, 1, 2], "k": [0, 0, 1, 1], "r": 0.1, "m": 0.2}),
+            "m",
+            "its id and",
+        ),
         (RETURNS, "MKTT", 'Did you mean "MKT"'),
         (polars(WIDE), polars(WIDE)["MKT"][1:], "48 rows and index has 47"),
         ("prices.csv", MARKET, "should be a frame"),
