@@ -34,6 +34,7 @@ class GivenReturns:
     stocks: Array  # (m, n) less any risk-free rate; all NaN for a failed stock
     index: Array  # (n,) likewise
     index_name: str
+    has_index: Array  # (n,) the index has a return, whether or not there is a rate
     risk_free: Array | None  # (n,)
     factors: Array  # (n, factors)
     factor_names: tuple[str, ...]
@@ -73,7 +74,7 @@ def given_returns(
     if failures:
         y = np.where(np.isin(names, list(failures))[:, None], np.nan, y)
 
-    rate = None
+    rate, has_index = None, ~np.isnan(x)
     if model.risk_free:
         rate = np.full(len(x), _each_period(model, per_year, call))
     elif "risk_free" in found.others:
@@ -93,6 +94,7 @@ def given_returns(
         stocks=y,
         index=x.copy(),
         index_name=index_name,
+        has_index=has_index,
         risk_free=rate,
         factors=others.T.copy(),
         factor_names=tuple(factor_names),
