@@ -163,6 +163,8 @@ def fit(
         market_model.unfitted(names, ok, {**thin, **infinite, **given.failures}),
         True,
     )
+    reasons = next(values for column, values in identity.items() if column.name == "reason")
+    reasons[~ok] = list(map(sentence, reasons[~ok]))
     one = market_model.judge_term(found, 1, 1, quick)
     columns = {**market_model.fit_columns(found, one, given.per_year, quick)}
     if given.factor_names:
@@ -171,7 +173,6 @@ def fit(
     columns = {column: np.where(ok, values, np.nan) for column, values in columns.items()}
     labelled = given.frame.columns.to_flat_index().rename("stock")
     table = tables.frame({**identity, **columns}, labelled)
-    table["reason"] = [why and sentence(why) for why in table["reason"]]
     if given.stocks.size <= _KEPT_CELLS:
         given = replace(given, stocks=given.stocks.copy())
     return MarketFit(table, given, np.where(ok[:, None], found.reported.estimate, np.nan))
