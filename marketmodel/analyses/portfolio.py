@@ -28,7 +28,8 @@ def analyse(results: Results) -> Findings:
     missing = tuple(name for name, beta in zip(holdings, betas, strict=True) if np.isnan(beta))
     se = margin = np.nan
     if not missing:
-        se, margin = weighted_error(results.returns, rows, weights, results.method)
+        error = weighted_error(results.returns, rows, weights, results.method)
+        se, margin = error.se, error.margin
     parts = weights * betas
     table = pd.DataFrame(
         {"weight": weights, "beta": betas, "contribution": parts, "share": divide(parts, total)},

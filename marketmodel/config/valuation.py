@@ -126,6 +126,7 @@ class PeersFile:
 
     source: str
     rows: Mapping[str, int]
+    unit: str | None  # Of the amounts, such as "millions", if the file says.
     unused_columns: tuple[str, ...]
     unused_rows: tuple[str, ...]
 

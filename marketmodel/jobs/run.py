@@ -52,6 +52,7 @@ def analysed(inputs: Inputs, charts: bool, progress: Progress = no_progress) -> 
     with errors_in_words():
         returns = prepare(inputs.market, inputs.job, inputs.today)
         results = catalogue.analyse(returns, inputs.job, progress)
+    Report(results).section("valuation").require()
     drawings = market_files.draw(results, progress) if charts else None
     return Report(catalogue.checked(results, progress), drawings)
 
@@ -75,4 +76,5 @@ def saved(
 def exit_code(report: Report) -> int:
     if any((check.verdict == "fail").any() for check in report.results.checks.values()):
         return DISAGREEMENT
-    return SOME_FAILED if (report.results.columns["status"] == "failed").any() else 0
+    failed = (report.results.columns["status"] == "failed").any()
+    return SOME_FAILED if failed or report.results.facts("valuation").left_out else 0

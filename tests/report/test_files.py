@@ -1,6 +1,5 @@
 import csv
 import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,8 @@ from numpy.testing import assert_allclose
 
 import marketmodel as mm
 from marketmodel.report.workbook import market
-from tests.helpers import make_prices, monthly_logs, program
+from tests.helpers import make_prices, monthly_logs
+from tests.office import recalculated
 
 EVERYTHING = {"formats": ["html", "csv", "json", "xlsx", "parquet"], "detail": "all"}
 ODD = ["=1+1", "<script>x</script>", "$a_{$", "it's [a]/b:c" + "x" * 30, "summary", "日本"]
@@ -74,44 +74,29 @@ def test_names_stay_text(run):
     assert len(book.sheetnames) == 3 + len(ODD)
 
 
-def test_libreoffice_recalculates_the_workbook_to_the_same_numbers(run, tmp_path):
-    office = program("soffice", "libreoffice")
+def test_libreoffice_recalculates_the_workbook_to_the_same_numbers(run):
     prices = make_prices(stocks=["ACME", *ODD])
     prices.iloc[:9, 0] = prices.iloc[20, 0] = prices.iloc[30, -1] = np.nan
     outcome = run(prices, report=EVERYTHING, valuation={"risk_free": 0.04, "equity_premium": 0.05})
     written = outcome.folder / "report.xlsx"
     formulas, cached = (openpyxl.load_workbook(written, data_only=only) for only in (False, True))
     assert len(formulas["ACME"]._charts) == 1
-    formulas.save("blank.xlsx")  # openpyxl drops the cached values, so they must be recalculated.
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = [
-        office,
-        profile,
-        "--headless",
-        "--convert-to",
-        "xlsx",
-        "--outdir",
-        "done",
-        "blank.xlsx",
-    ]
-    subprocess.run(command, check=True, capture_output=True, timeout=180)
+    (done,) = recalculated(formulas)
 
-    live = ["alpha", "beta", "r2", "cost_of_equity"]
+    live = ["alpha", "beta", "r2", "cost_of_equity", "cost_of_equity_low", "cost_of_equity_high"]
     header = ["stock", *outcome.table.columns]
     assert all(
         formulas["Summary"].cell(2, header.index(name) + 1).data_type == "f" for name in live
     )
     assert_allclose(
-        read_summary("done/blank.xlsx", outcome)[live],
+        read_summary(done, outcome)[live],
         pd.read_csv(outcome.folder / "results.csv")[live],
         1e-10,
     )
-    recalculated = openpyxl.load_workbook("done/blank.xlsx", data_only=True)
+    again = openpyxl.load_workbook(done, data_only=True)
     for sheet in formulas:
         for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
-            ours, theirs = (
-                book[sheet.title][cell.coordinate].value for book in (cached, recalculated)
-            )
+            ours, theirs = (book[sheet.title][cell.coordinate].value for book in (cached, again))
             assert theirs == pytest.approx(ours, 1e-8), (sheet.title, cell.coordinate)
 
 

@@ -56,7 +56,7 @@ def read_peers(path: Path, spec: File) -> tuple[dict[str, Company], PeersFile, s
     table = read_columns(path, spec, HEADINGS, required=("stock", "tax_rate"))
     keys = _keys(table)
     rows, skipped = _peer_rows(table, keys)
-    figures = _figures(table, keys, rows)
+    figures, unit = _figures(table, keys, rows)
     names, indexes = table.text("stock"), table.text("index") if "index" in keys else None
     companies, numbers, faults = {}, {}, []
     first_row: dict[str, int] = {}
@@ -87,7 +87,7 @@ def read_peers(path: Path, spec: File) -> tuple[dict[str, Company], PeersFile, s
     if faults or not companies:
         raise ConfigError(faults[0] if faults else f"{table.source} has no peers under its header.")
     unused = [*(h for key, h in table.found.items() if key not in keys), *table.others]
-    return companies, PeersFile(table.source, numbers, tuple(unused), skipped), table.sha256
+    return companies, PeersFile(table.source, numbers, unit, tuple(unused), skipped), table.sha256
 
 
 def _keys(table: Columns) -> list[str]:
@@ -122,8 +122,10 @@ def _peer_rows(table: Columns, keys: list[str]) -> tuple[list[int], tuple[str, .
     return rows, tuple(skipped)
 
 
-def _figures(table: Columns, keys: list[str], rows: list[int]) -> dict[str, Figures]:
-    found = units.amounts(table, [key for key in keys if key in _AMOUNTS], rows)
+def _figures(
+    table: Columns, keys: list[str], rows: list[int]
+) -> tuple[dict[str, Figures], str | None]:
+    found, unit = units.amounts(table, [key for key in keys if key in _AMOUNTS], rows)
     if "net_debt" in found:
         found["debt"] = found.pop("net_debt")
     for key, read in (
@@ -133,7 +135,7 @@ def _figures(table: Columns, keys: list[str], rows: list[int]) -> dict[str, Figu
     ):
         if key in keys:
             found[key] = read(table, key, rows)
-    return found
+    return found, unit
 
 
 def _company(table: Columns, at: int, given: dict[str, Any]) -> Company:

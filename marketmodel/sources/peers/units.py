@@ -18,6 +18,7 @@ _POWERS = {
     **dict.fromkeys(("b", "bn", "bil", "mrd", "billion", "billions"), 9),
     **dict.fromkeys(("t", "tn", "trillion", "trillions"), 12),
 }
+_UNITS = {3: "thousands", 6: "millions", 7: "crores", 9: "billions", 12: "trillions"}
 _SUFFIXED = re.compile(rf"(?i)(.*\d) ?(x|×|{'|'.join(filter(str.isalpha, _POWERS))})(\)?)")
 _CURRENCY = "USD|EUR|GBP|JPY|CHF|CAD|AUD|MXN|BRL|INR|CNY|HKD|SEK|NOK|DKK|KRW|ZAR"
 _SYMBOLS = {"€": "EUR", "£": "GBP"}
@@ -72,6 +73,8 @@ def fractions(table: Columns, key: str, rows: list[int]) -> Figures:
     values, faults = _refusing(table, key, found, [a for a, s in suffixes.items() if s in _POWERS])
     bare = ~signed & (np.nan_to_num(values) != 0) & ~np.isin(np.arange(len(values)), [*suffixes])
     doubtful = np.zeros(len(values), bool)
+    if table.positions[key] in table.sheet.percent_columns():  # Such cells hold fractions.
+        bare[:] = False
     in_percent = bool(bare.any()) and _bare_in_percent(table, key, rows, abs(values[bare]))
     if key == "tax_rate":
         doubtful = bare & in_percent & (abs(values) < 1)
@@ -110,8 +113,10 @@ def _bare_in_percent(table: Columns, key: str, rows: list[int], sizes: Array) ->
     )
 
 
-def amounts(table: Columns, keys: list[str], rows: list[int]) -> dict[str, Figures]:
-    """In the smallest unit that the headings or the cells state."""
+def amounts(
+    table: Columns, keys: list[str], rows: list[int]
+) -> tuple[dict[str, Figures], str | None]:
+    """In the smallest unit that the headings or the cells state, and that unit's name."""
     units = {key: _unit(table.found[key]) for key in keys}
     if len({currency for _, currency in units.values()} - {None}) > 1:
         raise _mixed(table, keys, "currencies")
@@ -136,7 +141,7 @@ def amounts(table: Columns, keys: list[str], rows: list[int]) -> dict[str, Figur
                 f"{table.place(at, key)}: {values[at]:g} has no unit, as the row's other amounts "
                 f"do. Add one, such as {values[at]:g}m."
             )
-    return found
+    return found, _UNITS.get(least) if all(powers.values()) else None
 
 
 def _unit(heading: str) -> tuple[int | None, str | None]:

@@ -1,0 +1,1 @@
+"""A valuation as a memo, and as a sheet of live formulas."""
