@@ -52,8 +52,11 @@ def regress(
     if table.entities is not None:
         complete &= table.entities != ""
     labels = np.char.add("row ", table.row_numbers[complete].astype(str))
-    require_rows(len(labels), len(spec.x) + spec.intercept)
     numbers = dict(zip(columns_of(terms), table.values, strict=True))
+    for name, cells in numbers.items():
+        if len(cells) and np.isnan(cells).all():
+            raise DataError(f"{table.source}: {name} is empty in every row. Fill or remove it.")
+    require_rows(len(labels), len(spec.x) + spec.intercept)
     columns = {name: table.texts.get(name, cells)[complete] for name, cells in numbers.items()}
     design = build(terms[1:], columns, spec)
     fix = "Correct the cells, empty them to leave their rows out, or use the column as it is."
@@ -149,6 +152,7 @@ def _read(
         y=y_term,
         x=design.terms,
         levels=design.levels,
+        counts={name: np.bincount(design.data[name]) for name in design.levels},
         effects=effects.effects(design, solved),
         places=design.places(points, design.data),
         untransformed=undone,

@@ -11,7 +11,7 @@ import pandas as pd
 
 from marketmodel.arrays import Array, Columns
 from marketmodel.config.regression import Specification
-from marketmodel.config.terms import Factor, Term, columns_of
+from marketmodel.config.terms import Factor, Term, columns_of, named_as_categories
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.equation import Place
 from marketmodel.text import counted, folded, listing, quoted, suggestion
@@ -128,7 +128,7 @@ def require_defined(terms: Sequence[Term], values: Columns, labels: Array, fix: 
 
 def build(terms: Sequence[Term], columns: Columns, spec: Specification) -> Design:
     """`terms` are those of x. `columns` hold numbers or text, on the complete rows."""
-    named = {f.column for term in terms for f in term.factors if f.function == "category"}
+    named = named_as_categories(terms)
     data, levels = {name: columns[name] for name in columns_of(terms)}, {}
     baselines = {folded(name): value for name, value in spec.baselines.items()}
     for name, values in data.items():
@@ -139,7 +139,23 @@ def build(terms: Sequence[Term], columns: Columns, spec: Specification) -> Desig
             f"regression.baselines names {quoted(name)}, which is not a column of categories in "
             f"x.{suggestion(name, levels)}"
         )
+    for term in terms:
+        _require_every_mix([name for name in term.columns if name in levels], data, levels)
     return Design(tuple(terms), _regressors(terms, levels, spec.intercept), levels, data)
+
+
+def _require_every_mix(
+    names: list[str], data: Columns, levels: Mapping[str, Sequence[str]]
+) -> None:
+    if len(names) > 1:
+        seen = set(zip(*(data[name].tolist() for name in names), strict=True))
+        for mix in product(*(range(len(levels[name])) for name in names)):
+            if mix not in seen:
+                words = [f"{name} {levels[name][i]}" for name, i in zip(names, mix, strict=True)]
+                raise DataError(
+                    f"No row used has {listing(words)}, so their product cannot be fitted. "
+                    "Remove it, or group some categories."
+                )
 
 
 def _label(value: float | str) -> str:

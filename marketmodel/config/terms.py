@@ -37,6 +37,10 @@ def columns_of(terms: Iterable[Term]) -> list[str]:
     return list(dict.fromkeys(column for term in terms for column in term.columns))
 
 
+def named_as_categories(terms: Iterable[Term]) -> set[str]:
+    return {f.column for term in terms for f in term.factors if f.function == "category"}
+
+
 def factors_in(text: str) -> int:
     return len(_TIMES.findall(text)) + 1
 

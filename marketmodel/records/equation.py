@@ -111,6 +111,7 @@ class Reading(NamedTuple):
     y: Term
     x: tuple[Term, ...]
     levels: Mapping[str, tuple[str, ...]]  # The baseline first.
+    counts: Columns  # The rows in each of those categories.
     effects: tuple[Effect, ...]
     places: list[Place]  # Of the equation's predictions.
     untransformed: Prediction | None  # Those predictions with y's log or root undone.

@@ -1,6 +1,7 @@
 """What the coefficients of `regress` mean, in words and in the units of the file's columns."""
 
 from collections.abc import Iterator
+from itertools import compress
 from math import log
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ from marketmodel.records.regression import Finding, Verdict
 from marketmodel.report.formats import between, figures, level, p_value
 from marketmodel.report.wording.answers import against
 from marketmodel.report.wording.facts import Fix
-from marketmodel.text import counted, listing
+from marketmodel.text import counted, listing, quoted
 
 IN_TIME_ORDER = Fix("regression", 'errors = "hac"')
+_FULL_LEVERAGE = 1 - 1e-9
 _MOST_SENTENCES = 6  # More categories than this get a table.
 
 
@@ -57,8 +59,21 @@ def value_of(value: float | str) -> str:
 
 def baselines(reading: Reading) -> list[str]:
     return [
-        f"{name} is read as {len(levels)} categories, with {levels[0]} as the baseline."
+        f"{name} is read as categories: {listing([f'{levels[0]} (the baseline)', *levels[1:]])}."
         for name, levels in reading.levels.items()
+    ]
+
+
+def lone_categories(reading: Reading) -> list[str]:
+    """A slip in one cell makes a category of its own."""
+    lone = {
+        name: [quoted(label) for label in compress(levels, reading.counts[name] == 1)]
+        for name, levels in reading.levels.items()
+    }
+    return [
+        f"In {name}, only one row has {listing(labels, joiner='or')}. Check the spelling."
+        for name, labels in lone.items()
+        if labels
     ]
 
 
@@ -188,11 +203,15 @@ def target(result: RegressionResult) -> str:
 
 def cautions(result: RegressionResult) -> list[str]:
     fit, method = result.equation.fit, result.equation.method
-    if "hc3" in method.headline and np.isnan(fit.by_errors["hc3"].se).all():
+    if method.errors != "classical" and fit.diagnostics["leverage"] > _FULL_LEVERAGE:
+        outcome = {
+            "hc3": "There are then no HC3 errors.",
+            "auto": "There are then no HC3 errors, so the intervals do without them.",
+        }.get(
+            method.errors, "Its standard error then leaves out that row's noise, and is too small."
+        )
         return [
-            "One row alone decides a coefficient, as when a category has a single row. There are "
-            "then no HC3 errors"
-            + (", so the intervals are classical." if len(method.headline) > 1 else ".")
+            f"One row alone decides a coefficient, as when a category has a single row. {outcome}"
         ]
     if fit.n < 30 and method.headline != ("classical",):
         small = ", and Newey-West's tend to be too small" * method.in_time_order

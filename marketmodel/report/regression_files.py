@@ -103,5 +103,8 @@ def printout(result: RegressionResult) -> Printout:
         *readings.baselines(result.reading),
         f"n = {fit.n:,}, {'R²' if method.intercept else 'uncentred R²'} = "
         f"{fixed(float(fit.r2), 4)}, cross-check: {result.check.verdict[0]}",
-        Warnings([f"Left out {counted(lost, 'row')} with an empty cell or a total."] * bool(lost)),
+        Warnings(
+            [f"Left out {counted(lost, 'row')} with an empty cell or a total."] * bool(lost)
+            + readings.lone_categories(result.reading)
+        ),
     ]

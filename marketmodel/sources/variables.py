@@ -22,9 +22,9 @@ _AMOUNT = re.compile(r"[-+]?\d[\d.,]*\s*([^\W\d_]+)")
 
 def read_variables(path: Path, file: File, spec: Specification) -> tuple[list[Term], Table, str]:
     """The terms, y first; the table of their `columns_of`; and the file's hash."""
-    terms = _terms(path, file, spec)
+    terms, worded = _terms(path, file, spec)
     factors = [factor for term in terms for factor in term.factors]
-    named = {factor.column for factor in factors if factor.function == "category"}
+    named = vocabulary.named_as_categories(terms)
     numbers = {f.column for f in factors if f.function in ("log", "sqrt") or f.power > 1}
     numbers |= set(terms[0].columns)
     if both := sorted(named & numbers):
@@ -37,16 +37,17 @@ def read_variables(path: Path, file: File, spec: Specification) -> tuple[list[Te
             f"x has both category({both[0]}) and plain {both[0]}. Write it one way throughout."
         )
     columns = vocabulary.columns_of(terms)
-    table, digest = read_table(path, file, columns, spec.entity, set(columns) - numbers)
+    table, digest = read_table(path, file, columns, spec.entity, set(columns) - numbers, worded)
     for name in table.texts.keys() - named:
         _refuse_amounts(name, sorted(set(pd.unique(table.texts[name])) - {""}), table.source)
     return terms, table, digest
 
 
-def _terms(path: Path, file: File, spec: Specification) -> list[Term]:
+def _terms(path: Path, file: File, spec: Specification) -> tuple[list[Term], set[str]]:
+    """The terms, and each column in a category() that holds more than numbers."""
     texts = [spec.y, *spec.x]
     if not any(map(_OPERATOR.search, texts)):
-        return [vocabulary.parse(text, {}) for text in texts]
+        return [vocabulary.parse(text, {}) for text in texts], set()
     wanted = {name: [name] for text in texts for name in vocabulary.possible_headings(text)}
     table = read_columns(path, file, wanted, [t for t in texts if not _OPERATOR.search(t)])
     terms = [vocabulary.parse(text, table.found) for text in texts]
@@ -60,7 +61,9 @@ def _terms(path: Path, file: File, spec: Specification) -> list[Term]:
                     f"{hint or f' Its columns are: {listing(table.headings, 20)}.'} "
                     f"{vocabulary.VOCABULARY}"
                 )
-    return terms
+    named = vocabulary.named_as_categories(terms)
+    worded = {h for key, h in table.found.items() if h in named and table.numbers(key).unreadable}
+    return terms, worded
 
 
 def _refuse_amounts(name: str, labels: list[str], source: str) -> None:

@@ -118,6 +118,16 @@ def test_percent_settles_a_bare_number_among_percentages():
     assert_allclose(outcome.table["estimate"], [-36 / 37, 45 / 37])
 
 
+def test_a_replay_of_version_1():
+    Path("t.csv").write_text("x,y\n1,2\n2,-1\n7,10\n8,7")
+    Path("replay.toml").write_text(
+        "# `marketmodel regress replay.toml` makes this report again, with no network.\n"
+        '[regression]\ny = "y"\nx = ["x"]\nerrors = "classical"\npredict = [[2.0]]\n'
+        '[regression.file]\npath = "t.csv"\nholds = "prices"\npercent = false\ndated = "label"\n'
+    )
+    assert_allclose(mm.regress("replay.toml").table["estimate"], [-36 / 37, 45 / 37])
+
+
 def test_too_few_rows(panel):
     with pytest.raises(mm.DataError, match="more observations than coefficients"):
         regress(panel[:3])

@@ -90,6 +90,20 @@ def test_a_heading_comes_first_at_every_depth(table):
     assert "natural logs" in words_of(outcome)
 
 
+def test_categories_as_people_type_them(table):
+    table["size"] = table["year"].replace({11: "11+"}).astype(str)
+    table["zone"] = table["region"].replace({"North": "NA", "South": "None"})
+    typed = table.assign(
+        sex=table["sex"].mask(table.index % 2 == 1, table["sex"].str.upper() + " ")
+    )
+    outcome = regress(typed, x=["category(size)", "category(zone)", "sex"])
+    names = {"size[11+]": "C(year)[T.11]", "zone[None]": "region[T.South]"}
+    assert_same_fit(outcome, smf.ols("y ~ C(year) + region + sex", table).fit(), names)
+    gappy = table.assign(year=table["year"].mask(table.index == 3))  # Saved as 8.0, 9.0 and so on.
+    fit = smf.ols("y ~ C(year)", table.drop(3)).fit()
+    assert_same_fit(regress(gappy, x="category(year)"), fit, {"year[9]": "C(year)[T.9]"})
+
+
 def test_a_term_is_never_run(table):
     with pytest.raises(mm.ConfigError, match="A term is a heading"):
         regress(table, x=["open('ran', 'w')"])
@@ -168,8 +182,9 @@ def test_many_categories_get_a_table_and_a_lone_one_a_caution(table):
     table.loc[0, "firm"] = "Z<b>Z"
     outcome = regress(table, x=["firm"])
     assert_same_fit(outcome, smf.ols("y ~ firm", table).fit(), {"firm[C]": "firm[T.C]"})
+    assert 'only one row has "Z<b>Z". Check the spelling.' in words_of(outcome)
     assert "of the other 9 from it" in words_of(outcome)
-    assert "no HC3 errors, so the intervals are classical" in words_of(outcome)
+    assert "no HC3 errors, so the intervals do without them" in words_of(outcome)
     assert "no HC3 error to test" in words_of(regress(table, x=["a", "firm"], errors="hc3"))
     assert "<b>Z" not in (outcome.folder / "report.html").read_text("utf-8")
 
@@ -190,10 +205,12 @@ def test_many_categories_get_a_table_and_a_lone_one_a_caution(table):
         ({"y": "region"}, "cannot read"),
         ({"y": "category(year)"}, "cannot be in y"),
         ({"x": ["year", "a*category(year)"]}, "one way throughout"),
+        ({"x": ["blank"]}, "blank is empty in every row"),
         ({"x": ["same"]}, 'same is "one" in every row used'),
         ({"x": ["name"]}, 'has 110 categories .* entity = "name"'),
         ({"x": ["weight"]}, r'amounts or categories, such as "10 kg" .* "category\(weight\)"'),
         ({"x": ["region*sex"]}, "must also list"),
+        ({"x": ["sex", "size", "sex*size"]}, "No row used has sex f and size tall"),
         ({"x": ["huge^10"]}, "Use larger units"),
         ({"x": ["region"], "baselines": {"region": "East"}}, "are North, South and West"),
         ({"baselines": {"a": 1}}, "not a column of categories"),
@@ -207,8 +224,11 @@ def test_many_categories_get_a_table_and_a_lone_one_a_caution(table):
     ],
 )
 def test_mistakes(table, settings, message):
-    table = table.assign(zero=table["a"], same="one", name=[f"n{i % 110}" for i in table.index])
+    table = table.assign(
+        zero=table["a"], same="one", blank="", name=[f"n{i % 110}" for i in table.index]
+    )
     table = table.assign(weight=table["year"].astype(str) + " kg", huge=table["a"] * 1e40)
+    table["size"] = np.where((table["sex"] == "m") & (table["a"] > 5), "tall", "short")
     table.loc[[3, 7], "zero"] = 0, -2
     with pytest.raises(mm.MarketModelError, match=message):
         regress(table, **settings)
