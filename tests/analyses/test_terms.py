@@ -186,6 +186,7 @@ def test_many_categories_get_a_table_and_a_lone_one_a_caution(table):
     assert "of the other 9 from it" in words_of(outcome)
     assert "no HC3 errors, so the intervals do without them" in words_of(outcome)
     assert "no HC3 error to test" in words_of(regress(table, x=["a", "firm"], errors="hc3"))
+    assert regress(table, x=["firm"], baselines={"firm": "Z<b>Z"}).exit_code == 0
     assert "<b>Z" not in (outcome.folder / "report.html").read_text("utf-8")
 
 
