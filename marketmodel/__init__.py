@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from marketmodel.jobs.regress import regress
     from marketmodel.jobs.run import run
     from marketmodel.library.analysis import analyse
+    from marketmodel.library.events import event_study
     from marketmodel.library.market_fit import fit
     from marketmodel.library.ols_fit import ols
     from marketmodel.library.prices import log_returns

@@ -35,8 +35,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 def _text_cell(value: object) -> bytes:
     text = str(value)
-    if text.lstrip().startswith(("=", "+", "-", "@")):  # A spreadsheet would run it as a formula.
-        text = "'" + text
+    if isinstance(value, str) and text.lstrip().startswith(("=", "+", "-", "@")):
+        text = "'" + text  # A spreadsheet would run it as a formula.
     if re.search(r'[",;\t\r\n]', text):
         text = '"' + text.replace('"', '""') + '"'
     return text.encode()

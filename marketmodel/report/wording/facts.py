@@ -76,12 +76,12 @@ def sentence(fact: Fact, own: Wording | None = None) -> str:
 
 
 @contextmanager
-def errors_in_words() -> Iterator[None]:
+def errors_in_words(own: Wording | None = None) -> Iterator[None]:
     """Facts that stop a job leave this block as a DataError that states them."""
     try:
         yield
     except Stopped as stop:
-        lines = [f"{cause.series}: {sentence(cause)}" for cause in stop.causes[:_MOST_CAUSES]]
+        lines = [f"{cause.series}: {sentence(cause, own)}" for cause in stop.causes[:_MOST_CAUSES]]
         if (more := len(stop.causes) - _MOST_CAUSES) > 0:
             lines.append(f"and {more:,} more")
-        raise DataError("\n- ".join([sentence(stop.lead), *lines])) from None
+        raise DataError("\n- ".join([sentence(stop.lead, own), *lines])) from None

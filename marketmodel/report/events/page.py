@@ -1,0 +1,113 @@
+"""The charts and the tables of the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from marketmodel.arrays import Columns, take
+from marketmodel.records.events import EVERY_GROUP
+from marketmodel.records.facts import Fact
+from marketmodel.report import html
+from marketmodel.report.charts import events as charts
+from marketmodel.report.events.printout import summary_cells
+from marketmodel.report.events.view import EventReport, rows_of
+from marketmodel.report.formats import EMPTY, fixed, p_value
+from marketmodel.report.wording import events as words
+
+_ENOUGH_FOR_BARS = 8
+
+
+@dataclass(frozen=True)
+class Drawings:
+    page: dict[str, str]
+    distributions: list[str]
+    events: dict[int, dict[str, str]]
+
+
+def _of_group(table: Columns, group: str = EVERY_GROUP) -> Columns:
+    return take(table, table["group"] == group)
+
+
+def draw(report: EventReport) -> Drawings:
+    """What the page needs besides the cross-check, made while that runs."""
+    html.precompile("page.html", "parts.html", "events.html")
+    study, unit, page = report.study, report.unit, {}
+    if len(report.estimated) > 1:
+        page["path"] = charts.running_sum(_of_group(study.by_day), unit)
+        page["days"] = charts.each_day(_of_group(study.by_day), "aar", "Mean abnormal return", unit)
+    largest = {g: _of_group(study.by_day, g) for g in report.groups[: len(charts.GROUP_COLOURS)]}
+    if len(paths := {name: path for name, path in largest.items() if len(path["day"])}) > 1:
+        page["groups"] = charts.groups(paths, unit)
+    cars = study.events["car"].reshape(report.shape).T
+    distributions = [
+        charts.distribution(car[~np.isnan(car)], report.window_name(row))
+        for car, row in zip(cars, report.overall, strict=True)
+        if row["n"] >= _ENOUGH_FOR_BARS
+    ]
+    events = {
+        event: {
+            "price": charts.price_and_model(detail, unit),
+            "days": charts.each_day(detail, "ar", "Abnormal return", unit),
+        }
+        for event, detail in study.details.items()
+    }
+    return Drawings(page, distributions, events)
+
+
+def page(report: EventReport, drawings: Drawings, notes: Sequence[tuple[str, str]]) -> bytes:
+    study = report.study
+    flags: dict[int, list[Fact]] = {event: [] for event in study.details}
+    for flag in study.flags if flags else ():
+        for event in flags.keys() & report.events_of([flag]).tolist():
+            if flag.fact not in flags[event]:
+                flags[event].append(flag.fact)
+    return html.page(
+        "events.html",
+        title=report.title,
+        report=report,
+        drawings=drawings,
+        notes=notes,
+        say=words,
+        rows_of=rows_of,
+        tests={(r["test"], r["from"], r["to"]): r for r in rows_of(_of_group(study.tests))},
+        flags=flags,
+        days=rows_of(_of_group(study.by_day)),
+        groups=_group_table(report),
+        starred=[row for row in report.by_group if words.disagreement(row)],
+        listed=_event_table(report),
+        anchors={report.name(event): f"event-{event + 1}" for event in study.details},
+    )
+
+
+def _group_table(report: EventReport) -> tuple[list[str], list[list[str]]]:
+    rows = sorted(report.by_group, key=lambda row: report.windows.index((row["from"], row["to"])))
+    headings, *cells = summary_cells(report, rows)
+    return headings, cells
+
+
+def _event_table(report: EventReport) -> tuple[list[str], list[list[str]]]:
+    """A row an event, with the windows side by side."""
+    events = {name: values.reshape(report.shape) for name, values in report.events.items()}
+    shown = {
+        "Event": list(map(report.name, range(report.shape[0]))),
+        f"{report.unit.capitalize()} 0": [day or EMPTY for day in events["day0"][:, 0]],
+    }
+    if "group" in events:
+        shown["Group"] = events["group"][:, 0].tolist()
+    shown["Beta"] = list(map(fixed, np.fmax.reduce(events["beta"], axis=1).tolist()))
+    headings, columns = list(shown), list(shown.values())
+    for number, row in enumerate(report.overall):
+        headings += [f"CAR, {report.window_name(row)}", "p"]
+        columns.append(list(map(words.as_return, events["car"][:, number].tolist())))
+        columns.append(list(map(p_value, events["car_p"][:, number].tolist())))
+    remarks = [
+        "; ".join(filter(None, dict.fromkeys([*"; ".join(flags).split("; "), *reasons])))
+        for flags, reasons in zip(events["flags"].tolist(), events["reason"].tolist(), strict=True)
+    ]
+    if any(remarks):
+        headings, columns = [*headings, "Look at"], [*columns, remarks]
+    cells = list(map(list, zip(*columns, strict=True)))
+    for event in np.delete(np.arange(len(cells)), report.estimated).tolist():
+        del cells[event][len(shown) - 1 : -1]  # The reason then spans the empty cells.
+    return headings, cells

@@ -1,0 +1,39 @@
+"""Where a study's events and prices came from, and what was done to them."""
+
+from collections import defaultdict
+
+from marketmodel.config.data import Data
+from marketmodel.records.returns import Returns
+from marketmodel.report.events.view import EventReport
+from marketmodel.text import listing
+
+_MOST = 50
+_ADJUSTED = {True: "adjusted", False: "not adjusted", None: "not known to be adjusted"}
+
+
+def provenance(report: EventReport, returns: Returns, data: Data) -> list[tuple[str, str]]:
+    roles, source = returns.roles, report.study.listed.source
+    names = dict.fromkeys([*roles.regressors, *roles.exchange_rates.values(), *roles.stocks])
+    origins = {name: returns.origins[name] for name in names if name in returns.origins}
+    series = defaultdict(list)
+    for name, origin in origins.items():
+        series[origin.source, origin.adjusted].append(name)
+    prices = [
+        f"{listing(each)}: {where}, {_ADJUSTED[adjusted]} for splits and dividends."
+        for (where, adjusted), each in series.items()
+    ]
+    repairs = [report.sentence(repair) for origin in origins.values() for repair in origin.repairs]
+    lines = [("List", report.sentence(source) if source else "The events are in the config.")]
+    for label, texts in {
+        "Prices": prices,
+        "Repair": repairs,
+        "Note": list(dict.fromkeys(map(report.sentence, returns.notes))),
+    }.items():
+        more = [f"… and {len(texts) - _MOST:,} more."] * (len(texts) > _MOST)
+        lines += [(label, text) for text in (*texts[:_MOST], *more)]
+    if roles.exchange_rates:
+        converted = listing(list(roles.exchange_rates))
+        lines.append(("Currency", f"{converted}: converted into the index's currency."))
+    if keys := [key for key in ("splits", "ignore", "accept", "exclude") if getattr(data, key)]:
+        lines.append(("Set in the config", f"{listing(keys)}, which replay.toml spells out."))
+    return lines
