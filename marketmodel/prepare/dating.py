@@ -40,7 +40,7 @@ def customary(series: SeriesSet) -> str | None:
 
 def _is_open(series: SeriesSet) -> bool:
     """Whether the dates leave the reading to be decided."""
-    early = series.spacing == "monthly" and series.usual_day == 1
+    early = series.spacing == "monthly" and series.usual_day == 1 and series.is_prices
     return series.dated is None and (early or series.spacing == "weekly")
 
 
@@ -72,21 +72,22 @@ def dated(
             found.append(without_evidence(each, all_week))
             continue
         readings: dict[str | None, list[int]] = {}
-        homes = [name if name in indexes else roles.index_of(name) for name in each.names]
+        homes = [roles.index_of(name) if name in roles.row_of else name for name in each.names]
         for home in dict.fromkeys(homes):
             index, shared = indexes.get(home) or indexes[roles.indexes[0]]
             rows = [row for row, own in enumerate(homes) if own == home]
             if (index.spacing, index.usual_day) == (each.spacing, each.usual_day):
                 readings.setdefault(shared, []).extend(rows)  # Dated alike, so read alike.
-                continue
-            for row, (reading, why) in zip(
-                rows, _readings(each.rows(rows), index, all_week), strict=True
-            ):
-                readings.setdefault(reading, []).append(row)
-                if reading is None and why:
-                    failures[why.series] = why
-                elif why:
-                    decided.append(why)
+            elif home not in indexes:  # A factor or a currency need not move with the index.
+                readings.setdefault(None, []).extend(rows)
+            else:
+                told = _readings(each.rows(rows), index, all_week)
+                for row, (reading, why) in zip(rows, told, strict=True):
+                    readings.setdefault(reading, []).append(row)
+                    if why and reading:
+                        decided.append(why)
+                    elif why:
+                        failures[why.series] = why
         found += [_read(each.rows(sorted(rows)), how, all_week) for how, rows in readings.items()]
     return found, failures, decided
 

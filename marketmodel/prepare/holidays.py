@@ -25,13 +25,13 @@ def on_trading_days(sets: Sequence[SeriesSet], indexes: Sequence[SeriesSet]) -> 
             found.append(each.columns(weekday(each.dates) < 5) if weekdays_only else each)
         elif len(each.names) == 1 and each.names[0] in names:
             others = [other.dates[other.held] for other in sets if other.spacing == "daily"]
-            found.append(_without_holidays(each, np.concatenate(others)))
+            found.append(_without_holidays(each, np.concatenate(others), names))
         else:
-            found.append(_without_holidays(each, traded))
+            found.append(_without_holidays(each, traded, names))
     return found
 
 
-def _without_holidays(returns: SeriesSet, traded: Array) -> SeriesSet:
+def _without_holidays(returns: SeriesSet, traded: Array, indexes: set[str]) -> SeriesSet:
     """A blank is a gap if the market was open. It was not, if a whole table of series is blank."""
     present = ~np.isnan(returns.values)
     held, is_open = returns.held, np.isin(returns.dates, traded)
@@ -41,6 +41,7 @@ def _without_holidays(returns: SeriesSet, traded: Array) -> SeriesSet:
         listed = np.logical_or.accumulate(present, axis=1)
         listed &= np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
         rarely = present[:, shut].sum(axis=1) * 2 < listed[:, shut].sum(axis=1)
+        rarely &= [name not in indexes for name in returns.names]
         idle = ~present & listed & shut & rarely[:, None]
         returns = replace(returns, values=np.where(idle, 0.0, returns.values))
     return returns.columns(held | (inside & is_open & (len(returns.names) == 1)))

@@ -17,7 +17,7 @@ _FACTORS = {"smb", "hml", "strev", "ltrev", "qmj", "bab"}
 _FACTORS_OR_TICKERS = {"rf", "cma", "rmw", "mom", "umd", "wml"}
 _YIELDS_AND_VOLUMES = re.compile(
     r"\^(irx|fvx|tnx|tyx)|dgs\d+(mo)?|gs\d+m?|d?tb\d+(ms|wk|yr)?|ustb\d+[my]|fedfunds|dff"
-    r"|(.*[ _])?(volume|volumen|yield|t-?bills?|risk[ _-]?free([ _]rate)?)|cetes ?\d*"
+    r"|(.*[ _])?(volume|volumen|(?<!high )yield|t-?bills?|risk[ _-]?free([ _]rate)?)|cetes ?\d*"
 )
 
 

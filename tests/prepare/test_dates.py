@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import marketmodel as mm
-from tests.helpers import beta_of, closes, make_prices
+from tests.helpers import beta_of, closes, make_prices, reference
 
 WEEKLY = {"frequency": "weekly"}
 
@@ -197,3 +197,12 @@ def test_rolling_betas_end_with_the_stock(run, years):
     windows = pd.read_csv(outcome.folder / "rolling.csv").query("stock == 'ACME'")
     assert (windows["period"].max(), windows["n"].min(), windows["n"].max()) == ("2019-03", 29, 36)
     assert np.isnan(outcome.table.loc["ACME", "beta_rolling_last"])
+
+
+def test_a_factor_that_follows_last_month_s_market_keeps_its_dates(run, years):
+    months = closes(years, "M")
+    factor = labelled(years[["MKT"]], "M").shift(1).rename(columns={"MKT": "LAG"})
+    row = run(years, factor, model={"factors": ["LAG"]}).table.loc["ACME"]
+    returns = np.log(months).diff()
+    expected = reference(returns["ACME"], returns[["MKT"]].assign(LAG=returns["MKT"].shift(1)))
+    assert row["factor_beta_LAG"] == pytest.approx(expected.params["LAG"])

@@ -170,3 +170,9 @@ def test_a_mistyped_return_is_flagged(run):
         "large return on 2017-11-30",
         "",
     ]
+
+
+def test_a_blank_in_the_index_on_a_day_that_stocks_traded_is_a_gap(run, years):
+    returns = years.pct_change().iloc[1:]
+    returns.loc["2017-06-14", "MKT"] = np.nan
+    assert acme(run(returns, entry={"holds": "returns"}), "n") == 59
