@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 import marketmodel as mm
-from marketmodel.config.job import Job
 from marketmodel.config.files import File
+from marketmodel.config.job import Job
 from marketmodel.report.report import Report
 from tests.helpers import ROOT, make_prices
 

@@ -87,10 +87,13 @@ def _read(path: Path) -> tuple[dict[str, Any], bool]:
 
 
 def _upgrade_replay(raw: dict[str, Any]) -> None:
-    """Version 1 spelt out "classical" for fit columns whose verdicts needed every kind of error."""
-    for table in (raw.get("model"), raw.get("regression")):
-        if isinstance(table, dict) and table.get("errors") == "classical":
+    """Version 1 spelt out two defaults in words that now choose something else."""
+    for table in (table for table in raw.values() if isinstance(table, dict)):
+        if table.get("errors") == "classical":  # Its verdicts needed every kind of error.
             table["errors"] = "auto"
+        for entry in (*table.get("files", ()), table.get("file")):
+            if isinstance(entry, dict) and entry.get("dated") == "label":  # Months only.
+                del entry["dated"]
 
 
 def _hint(line: str) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from math import isfinite
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
 from marketmodel.config.fields import Choice, Confidence, Mistake, Name, Settings, Several
-from marketmodel.config.files import File, FileOrPath
+from marketmodel.config.files import FileOrPath
 from marketmodel.config.terms import MOST_FACTORS, factors_in
 
 PANEL_ERRORS = {
@@ -25,16 +25,8 @@ def _value(value: Any) -> float | str:
     raise ValueError("should be a number, or a category in quotes")
 
 
-def _undated(file: File) -> File:
-    """Replays of version 1 spell out dated = "label", which says nothing about a plain table."""
-    return file.model_copy(update={"dated": None}) if file.dated == "label" else file
-
-
-Value = Annotated[float | str, BeforeValidator(_value)]
-
-
 class Specification(Settings):
-    file: Annotated[FileOrPath, AfterValidator(_undated)] | None = None
+    file: FileOrPath | None = None
     y: Name = ""
     x: Several[Name] = ()
     intercept: bool = True

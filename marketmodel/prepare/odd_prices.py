@@ -97,12 +97,12 @@ def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> Odditie
     shortfall = divide(abs(expected) * (1 - followed), noise)
     real = (followed > 0.5) & (divide(abs(found.reference), noise) > 2)
     denied = (followed < 0.4) & (shortfall > 3.5)
+    unreal = (~real & (z >= 8)) | (denied & (z >= 4.5))
     verdicts = {
-        ("spike", Severity.CANNOT_BE_REAL): spike
-        & ((size >= _WILD) | (~real & (z >= 8)) | (denied & (z >= 4.5))),
+        ("spike", Severity.CANNOT_BE_REAL): spike & ((size >= _WILD) | unreal),
         ("unit_step", Severity.CANNOT_BE_REAL): ~spike & (size > _CHANGE_OF_UNIT),
         ("seam_step", Severity.UNLIKELY): ~spike & _at(found, seams, series) & (z >= 5) & ~real,
-        ("index_step", Severity.UNLIKELY): ~spike & ~real & (z >= 8) & (size >= _SPLIT),
+        ("index_step", Severity.UNLIKELY): ~spike & unreal & (size >= _SPLIT),
     }
     doubted = (followed < 0.5) & (shortfall > 2)
     lasting = ((z >= 8) & (size >= np.log(1.2))) | (doubted & (z >= 5))

@@ -206,3 +206,12 @@ def test_a_factor_that_follows_last_month_s_market_keeps_its_dates(run, years):
     returns = np.log(months).diff()
     expected = reference(returns["ACME"], returns[["MKT"]].assign(LAG=returns["MKT"].shift(1)))
     assert row["factor_beta_LAG"] == pytest.approx(expected.params["LAG"])
+
+
+def test_weeks_in_a_version_1_replay_keep_their_dates(run, years):
+    outcome = run(closes(years, "W-FRI")[["ACME"]], years[["MKT"]], data=WEEKLY)
+    replay = outcome.folder / "replay.toml"
+    text = replay.read_text().replace("# Format version 2.\n", "")
+    replay.write_text(text.replace("[[data.files]]", '[[data.files]]\ndated = "label"'))
+    assert 'dated = "label"' in replay.read_text()
+    assert mm.run(replay, "again").table.equals(outcome.table)
