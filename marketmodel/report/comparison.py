@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from marketmodel.config.estimators import ESTIMATORS
 from marketmodel.records.saved_report import SavedReport
 from marketmodel.report import datafiles
 from marketmodel.report.formats import EMPTY, fixed, percent, signed_percent
@@ -94,7 +95,10 @@ def _stocks(found: "Comparison") -> Part:
         rows.append([name, *betas, _step(old, new), *costs])
     headings = ["Stock", "Old beta", "New beta", "Change"]
     headings += ["Old cost of equity", "From beta", "From rates", "New cost of equity"]
-    return "Stocks, by the change in their OLS beta", [], filled(headings, rows)
+    used = [ESTIMATORS[report.job.valuation.beta].label for report in (found.old, found.new)]
+    words = ["The old costs of equity rest on the {} beta, and the new on the {}.".format(*used)]
+    plain = used == ["OLS", "OLS"]
+    return "Stocks, by the change in their OLS beta", words * (not plain), filled(headings, rows)
 
 
 def _setting(value: Any, other: Any) -> str:

@@ -71,6 +71,8 @@ def test_a_percent_heading_over_small_ratios_is_settled_by_a_key():
         ("1200", "", "row 3: BOLT needs debt_to_equity, or market_cap and debt"),
         ("1200", "lots", r'row 3, column C \(debt\): cannot read "lots"'),
         ("1200", "1200000", "row 3: BOLT has a D/E of 1500.*one unit"),
+        ("250", "#REF!", r'row 2, column D \(cash\): "#REF!" is not a number'),
+        ("market_cap", "Equity value (book)", "at market value"),
         ("2000", "2B", r"row 2, column C \(debt\): 500 has no unit"),
         ("250", "2500", "row 2: ACME has cash of 1 times"),
         ("500", "-500", "row 2: ACME .* count the cash twice"),
@@ -119,3 +121,14 @@ def test_the_config_may_not_contradict_the_file(run, prices):
     companies = {"bolt": {"debt_to_equity": 1, "tax_rate": 0.2}}
     with pytest.raises(mm.ConfigError, match=r"bolt has other figures in peers\.csv, row 3"):
         run(prices, valuation={"peers": "peers.csv", "companies": companies})
+
+
+def test_peers_are_downloaded_though_no_stock_is_listed(yahoo, config):
+    prices = make_prices(3000, "B", start="2009-06")
+    for name in prices:
+        yahoo.list(name, prices[name])
+    Path("peers.csv").write_text(PLAIN)
+    data = {"start": "2016-01", "end": "2020-10"}
+    outcome = mm.run(config(data=data, valuation={"peers": "peers.csv"}))
+    assert outcome.table.index.tolist() == ["ACME", "BOLT"]
+    assert [cell.mean.peers for cell in outcome.result.facts("valuation").study.cells] == [2] * 9

@@ -229,5 +229,9 @@ class View(Section):
         self._sheet = ValuationSheet(book, sheet, self)
         self._sheet.fill()
 
+    def sheets(self, book: "MarketBook") -> None:
+        if study := self.report.results.findings[self.name].tables.get("valuation_study"):
+            book.table(book.sheet("Study"), study)
+
     def formulas(self, book: "MarketBook", row: int) -> Mapping[str, str]:
         return self._sheet.summary_formulas(row) if self._sheet else {}

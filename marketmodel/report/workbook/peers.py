@@ -1,22 +1,23 @@
 """The blocks of the Valuation sheet that lead from the peers to the WACC."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from marketmodel.report.valuation import tables, working
 from marketmodel.report.valuation.steps import METHODS
 from marketmodel.report.valuation.working import as_formula, in_words
-from marketmodel.report.wording.answers import ERRORS
 from marketmodel.report.workbook.cells import (
     A_RATE,
     AMOUNT,
     NUMBER,
     RATE,
     WHOLE,
+    Allowed,
     Cells,
     address,
     between,
     one_of,
 )
+from marketmodel.report.workbook.covariances import standard_error
 
 if TYPE_CHECKING:
     from marketmodel.analyses.valuation.group import Peer
@@ -46,6 +47,7 @@ _COLUMNS = {
     "without": "Mean without it",
 }
 _AT = {name: column for column, name in enumerate(_COLUMNS, 1)}
+_DIVIDED = "{debt}/{market_cap}"
 _KINDS = (NUMBER, NUMBER, RATE, RATE)  # In the order of `Priced`.
 
 
@@ -61,7 +63,10 @@ class PeersBlocks:
         """For the answer, which comes first and is written last."""
         self._top = self.cells.row
         self.cells.row += len(self.reached) + 2
-        for text in [*self.view.warnings(), *map(self.view.report.sentence, self.view.flags())]:
+        cautions = [*self.view.warnings(), *map(self.view.report.sentence, self.view.flags())]
+        if cautions:
+            self.cells.headings("Cautions, as of the run")
+        for text in cautions:
             self.cells.label(text)
 
     def fill(self) -> dict[int, str]:
@@ -87,7 +92,7 @@ class PeersBlocks:
 
     def _inputs(self) -> None:
         cells, target = self.cells, self.settings.target
-        entries = []
+        entries: list[tuple[str, str, Any, str, Allowed]] = []
         if target and self.view.priced:
             entries += [
                 ("size", "Size premium", target.size_premium, RATE, A_RATE),
@@ -96,6 +101,11 @@ class PeersBlocks:
         if target and target.cost_of_debt is not None:
             entries += [
                 ("cost_of_debt", "Cost of debt, before tax", target.cost_of_debt, RATE, A_RATE)
+            ]
+        if target and target.from_amounts:
+            entries += [
+                ("market_cap", "Target's market cap", target.market_cap, AMOUNT, _POSITIVE),
+                ("debt", "Target's debt", target.debt, AMOUNT, _DEBT),
             ]
         if target:
             entries += [
@@ -107,7 +117,10 @@ class PeersBlocks:
         entries += [("level", "Confidence", self.view.job.model.confidence, RATE, level)]
         for name, label, value, kind, allowed in entries:
             cells.label(label)
-            self.inputs[name] = cells.input(1, value, kind, allowed)
+            if name == "ratio" and "debt" in self.inputs:
+                self.inputs[name] = cells.formula(1, _DIVIDED.format(**self.inputs), value, kind)
+            else:
+                self.inputs[name] = cells.input(1, value, kind, allowed)
         cells.label("Unlevering")
         method = METHODS[self.settings.unlevering]
         self.inputs["method"] = cells.input(1, method, "General", one_of(*METHODS.values()))
@@ -131,7 +144,7 @@ class PeersBlocks:
             cells.input(_AT["held"], company.cash, AMOUNT, _CASH)
         if company.from_amounts:
             cells.input(_AT["debt"], company.debt, AMOUNT, _DEBT)
-            cells.formula(_AT["ratio"], "{debt}/{market_cap}".format(**own), company.ratio, NUMBER)
+            cells.formula(_AT["ratio"], _DIVIDED.format(**own), company.ratio, NUMBER)
         else:
             cells.input(_AT["ratio"], company.ratio, NUMBER, _RATIO)
         cells.input(_AT["tax"], company.tax_rate, RATE, _TAX)
@@ -170,7 +183,8 @@ class PeersBlocks:
         spread = line("Margin from the peers' spread", text, group.spread.margin)
         cells.label("Standard error of the mean")
         if group.covariances:
-            se = cells.formula(1, f"SQRT(MAX({','.join(self._variances())}))", group.own.se, NUMBER)
+            text = standard_error(self.book, group, cells.sheet.name, self._first, _AT["weight"])
+            se = cells.formula(1, text, group.own.se, NUMBER)
             cells.remark(2, "From the peers' weights and the sheet Beta covariances.")
         else:
             se = cells.value(1, group.own.se, NUMBER)
@@ -178,31 +192,6 @@ class PeersBlocks:
         text = f"TINV({alpha},{group.own.df:.0f})*{se}"
         own = line("Margin from the betas' errors", text, group.own.margin)
         return mean, line("The wider margin", f"MAX({spread},{own})", group.margin)
-
-    def _variances(self) -> list[str]:
-        """w′Σw for each kind of error, with Σ on a sheet of its own."""
-        peers, home = self.group.peers, self.cells.sheet.name
-        cells, found = Cells(self.book, self.book.sheet("Beta covariances")), []
-        cells.sheet.set_column(0, 0, 28)
-        cells.sheet.set_column(1, len(peers), 12)
-        cells.sheet.write_string(0, 0, "Covariances of the peers' betas", self.book.bold)
-        cells.headings("", [peer.name for peer in peers])
-        cells.label("Weight of its beta")
-        for at, peer in enumerate(peers):
-            weight = f"{home}!{address(self._first + at, _AT['weight'])}"
-            cells.formula(at + 1, weight, peer.weight, NUMBER)
-        there = f"'{cells.sheet.name}'!"
-        across = f"{there}{address(cells.row, 1)}:{address(cells.row, len(peers))}"
-        for kind, matrix in self.group.covariances.items():
-            cells.headings(f"With {ERRORS[kind]} errors", [peer.name for peer in peers])
-            corner = address(cells.row + 1, 1)
-            for peer, values in zip(peers, matrix.tolist(), strict=True):
-                cells.label(peer.name)
-                for at, value in enumerate(values, 1):
-                    cells.value(at, value, "0.000000")
-            block = f"{there}{corner}:{address(cells.row, len(peers))}"
-            found.append(f"SUMPRODUCT({block}*{across}*{self._column('weight')})")
-        return found
 
     def _chain(self, mean: str, margin: str) -> dict[int, list[str]]:
         """For each quantity, the cells of its value and its bounds."""

@@ -15,7 +15,7 @@ from marketmodel.sources.peers import units
 from marketmodel.sources.peers.units import Figures
 from marketmodel.sources.reader.columns import Columns, read_columns
 from marketmodel.sources.reader.vocabulary import is_missing
-from marketmodel.text import folded, listing
+from marketmodel.text import folded, listing, quoted
 
 _AMOUNT_UNITS = ("", " m", " mm", " bn", " usd", " usd m", " usd bn", " eur m", " eur bn")
 _AMOUNTS = {
@@ -82,6 +82,8 @@ def read_peers(path: Path, spec: File) -> tuple[dict[str, Company], PeersFile, s
                 faults += _described(failure, table, at)
     if len(faults) > _MOST_FAULTS:
         faults[_MOST_FAULTS:] = [f"and {len(faults) - _MOST_FAULTS:,} more"]
+    if any("thousands mark" in fault for fault in faults):
+        faults.append(f'For example: peers = {{ path = {quoted(spec.path)}, decimal = "." }}')
     if len(faults) > 1:
         raise ConfigError("\n- ".join([f"{table.source} has these mistakes:", *faults]))
     if faults or not companies:
@@ -93,6 +95,9 @@ def read_peers(path: Path, spec: File) -> tuple[dict[str, Company], PeersFile, s
 def _keys(table: Columns) -> list[str]:
     """The columns to use. Net debt has had the cash taken off, so it goes without the cash."""
     keys = set(table.found)
+    keys -= {
+        k for k in ("debt_to_equity", "market_cap") if "book" in table.found.get(k, "").lower()
+    }
     is_net = "net" in table.found.get("debt_to_equity", "").lower()
     if {"debt", "market_cap"} <= keys:
         keys -= {"net_debt", *["debt_to_equity"] * is_net}
@@ -102,8 +107,8 @@ def _keys(table: Columns) -> list[str]:
         keys -= {"debt", "net_debt", *["cash"] * is_net}
     else:
         raise ConfigError(
-            f'{table.source} needs a column "debt_to_equity", or both "market_cap" and "debt". '
-            f"Its columns are: {listing(table.headings, 20)}."
+            f'{table.source} needs a column "debt_to_equity", or both "market_cap" and "debt", at '
+            f"market value. Its columns are: {listing(table.headings, 20)}."
         )
     return [key for key in HEADINGS if key in keys]
 

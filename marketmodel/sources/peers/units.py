@@ -22,6 +22,8 @@ _UNITS = {3: "thousands", 6: "millions", 7: "crores", 9: "billions", 12: "trilli
 _SUFFIXED = re.compile(rf"(?i)(.*\d) ?(x|×|{'|'.join(filter(str.isalpha, _POWERS))})(\)?)")
 _CURRENCY = "USD|EUR|GBP|JPY|CHF|CAD|AUD|MXN|BRL|INR|CNY|HKD|SEK|NOK|DKK|KRW|ZAR"
 _SYMBOLS = {"€": "EUR", "£": "GBP"}
+_ZERO_IF_EMPTY = ("cash", "debt_beta")  # But #REF! or n/a is not known to be 0.
+_BLANK = "-–—$€£ "
 _SURELY_PERCENT = 3  # A typical D/E of 3 is 3%, not 300%.
 
 
@@ -50,6 +52,12 @@ def _read(table: Columns, key: str, rows: list[int]) -> tuple[Figures, Array, di
             suffixes[at] = match[2].lower()
         else:
             faults[at] = found.unreadable[at]
+    for at in rows if key in _ZERO_IF_EMPTY else ():
+        if np.isnan(values[at]) and at not in faults and texts[at].strip(_BLANK):
+            faults[at] = (
+                f'{table.place(at, key)}: "{texts[at]}" is not a number. Fill it in, or empty the '
+                "cell for none."
+            )
     return Figures(values, faults), found.percent, suffixes
 
 
