@@ -328,3 +328,28 @@ def test_the_examples_run(yahoo, capsys):
     for name in history:
         yahoo.list(name, history[name])
     assert events(ROOT / "configs/events/yahoo.toml").table["n"].tolist() == [240] * 6
+
+
+def test_mistyped_years_and_names_do_not_stop_a_download(config, yahoo):
+    history = make_prices(800, "B", start="2018-01-01")
+    for name in history:
+        yahoo.list(name, history[name])
+    days = ("2020-03-09", "1020-03-09", "1900-01-01", "2202-03-09", "9999-12-31")
+    listed = [["ACME", day] for day in days] + [["Bolt, Inc.", days[0]], ["../x?y", days[0]]]
+    assert (
+        events(config(events={"list": listed})).table["status"].tolist() == ["ok"] + ["failed"] * 6
+    )
+
+
+def test_a_permanent_id_and_its_ticker_are_one_stock(config, prices, tmp_path):
+    returns = prices.pct_change().iloc[1:].rename_axis("date")
+    long = [
+        pd.DataFrame(
+            {"PERMNO": 10001 + i, "TICKER": name, "RET": returns[name], "vwretd": returns["MKT"]}
+        )
+        for i, name in enumerate(("ACME", "BOLT"))
+    ]
+    listed = [[10001, on(prices, 300)], ["acme", on(prices, 300)], [10002, on(prices, 400)]]
+    found = events(config(pd.concat(long), data={"index": "vwretd"}, events={"list": listed})).table
+    assert found["status"].tolist() == ["ok", "repeat", "ok"]
+    assert found["car"][2] == pytest.approx(looped(prices, "BOLT", 400)["car"])

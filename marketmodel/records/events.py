@@ -11,6 +11,8 @@ from marketmodel.config.fields import ReturnKind
 from marketmodel.records.facts import Fact
 from marketmodel.records.returns import OddPrice
 
+A_FEW = 10
+"""The most events that are each shown in full, unless the config says who is."""
 EVERY_GROUP = "all"
 HEADLINE = "kp_overlap"
 

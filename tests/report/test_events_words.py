@@ -79,3 +79,9 @@ def test_a_few_events_each_get_a_section_and_names_stay_text(page):
     text, _ = page(prices.rename(columns={"S0": hostile}), rows)
     assert re.findall(r'<section id="(event-\d+)"', text) == ["event-1", "event-2", "event-3"]
     assert "<img" not in text
+
+
+def test_a_weak_test_of_a_few_events_points_to_their_own(page):
+    text, summary = page(*market([-0.05, -0.2, 0]))
+    assert summary["p"] > 0.05
+    assert "Each by its own t test, 2 of the 3 differ from 0." in text

@@ -13,13 +13,17 @@ from marketmodel.analyses.events.fitting import fit_and_judge
 from marketmodel.analyses.events.placing import place
 from marketmodel.arrays import Array, Columns, in_blocks, take
 from marketmodel.config.events import Days
-from marketmodel.records.events import EVERY_GROUP, EventList, EventReturns, EventStudy, Flagged
+from marketmodel.records.events import (
+    A_FEW,
+    EVERY_GROUP,
+    EventList,
+    EventReturns,
+    EventStudy,
+    Flagged,
+)
 from marketmodel.records.facts import Fact, Stopped, fact
 from marketmodel.stats.events import join_fits, measure_window
 from marketmodel.worker import Progress
-
-A_FEW = 10
-"""The most events that each get a section, unless the config says who does."""
 
 
 class Study:

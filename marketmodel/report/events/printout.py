@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from marketmodel.records.events import A_FEW
 from marketmodel.report.events.view import EventReport, Row
 from marketmodel.report.formats import fixed, level, p_value
 from marketmodel.report.printout import MOST_ROWS, Printout, Rows, Warnings
@@ -24,8 +25,20 @@ def summary_cells(report: EventReport, rows: Sequence[Row]) -> list[list[str]]:
     ]
 
 
+def _each_event(report: EventReport) -> Rows:
+    cells = [["Event", "Window", "CAR", "t", "p of t", "p of SQ"]]
+    for event in report.estimated.tolist():
+        for row in report.rows(event):
+            figures = fixed(row["car_t"]), p_value(row["car_p"]), p_value(row["sq_p"])
+            name, window = report.name(event), report.window_name(row)
+            cells.append([name, window, words.as_return(row["car"]), *figures])
+    return Rows(cells)
+
+
 def printout(report: EventReport) -> Printout:
     said: Printout = [report.title, f"{report.model}\n", *report.answers, ""]
+    if 1 < len(report.estimated) <= A_FEW:
+        said += [_each_event(report), ""]
     if groups := report.by_group:
         said.append(Rows(summary_cells(report, groups[:MOST_ROWS])))
         if any(map(words.disagreement, groups[:MOST_ROWS])):

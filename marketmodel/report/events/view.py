@@ -130,7 +130,12 @@ class EventReport:
     def answers(self) -> list[str]:
         if len(self.estimated) == 1:
             return self.event_answers(self.estimated[0])
-        return [words.answer(row, self.study.confidence, self.unit) for row in self.overall]
+        confidence = self.study.confidence
+        alone = (self.study.events["car_p"].reshape(self.shape) < 1 - confidence).sum(axis=0)
+        return [
+            words.answer(row, confidence, self.unit) + words.few_events(row, count)
+            for row, count in zip(self.overall, alone.tolist(), strict=True)
+        ]
 
     @cached_property
     def accounting(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import isnan
 from typing import Any, NamedTuple
 
-from marketmodel.records.events import Effect
+from marketmodel.records.events import A_FEW, Effect
 from marketmodel.records.returns import Gap
 from marketmodel.report.formats import level, p_is, signed, signed_percent
 from marketmodel.report.wording.data import GAPS
@@ -157,6 +157,16 @@ def answer(row: Mapping[str, Any], confidence: float, unit: str) -> str:
     if finding != Effect.NOT_DISTINCT:
         verdict = f"By {test}, abnormal returns are {FINDINGS[finding]} ({p_is(row['p'])})."
     return " ".join(filter(None, (lead, verdict, disagreement(row))))
+
+
+def few_events(row: Mapping[str, Any], differ_alone: int) -> str:
+    """A test of the mean of a few events can miss effects that are plain in each."""
+    if row["finding"] != Effect.NOT_DISTINCT or not 1 < row["n"] <= A_FEW:
+        return ""
+    return (
+        " A test of so few events has little power. Each by its own t test, "
+        f"{differ_alone} of the {row['n']} differ{'s' * (differ_alone == 1)} from 0."
+    )
 
 
 def disagreement(row: Mapping[str, Any]) -> str:
