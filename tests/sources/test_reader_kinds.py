@@ -196,6 +196,14 @@ def test_bars_under_unknown_headings_are_one_series(order, step):
         assert found.to_dict("list") == {"ACME": bars["c"].tolist()}
 
 
+@pytest.mark.parametrize("is_fund", [False, True])
+def test_an_adjusted_close_under_an_unknown_heading_comes_first(is_fund):
+    bars = make_bars()
+    bars = bars.assign(**dict.fromkeys("ohl" * is_fund, bars["c"]))
+    bars.insert(4, "a", (bars["c"] * np.repeat([0.5, 0.98, 1], 20)).round(4))
+    assert read(bars.to_csv(), "X.csv")["X"].tolist() == bars["a"].tolist()
+
+
 def test_polygons_bars():
     bars = make_bars()
     stamps = [int(day.timestamp() + 5 * 3600) * 1000 for day in bars.index]
@@ -212,8 +220,8 @@ def test_investings_order_settles_a_fund_that_has_no_range():
 
 @pytest.mark.parametrize("seed", range(40))
 def test_stocks_that_keep_their_order_are_not_taken_for_bars(seed):
-    prices = make_prices(60, stocks=list("OHLC"), seed=seed)
-    prices = prices / prices.iloc[0] * [100, 160, 60, 100, 100]
+    prices = make_prices(20, stocks=list("OHLC"), seed=seed)
+    prices = prices / prices.iloc[0] * [100, 115, 85, 100, 100]
     assert read(prices.to_csv()).shape[1] == 5
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from marketmodel.arrays import Array
 
 _FEWEST_ROWS = 12
-_WIDEST_RANGE = 6  # A bar's usual height, in usual moves from one bar to the next.
+_LEAST_RENEWAL = 0.9  # A series' steps over its spread: 1.4 for noise, less for a random walk.
+_WIDEST_RANGE = 4  # A bar's usual height, in usual moves from one bar to the next.
 _CLEARLY_NEARER, _NO_FARTHER = 0.7, 1.1
 
 
@@ -20,13 +21,34 @@ def find(prices: Array) -> tuple[list[int], int | None] | None:
             rows = logs[:, ~np.isnan(logs[high] + logs[low])]
             if rows.shape[1] < _FEWEST_ROWS:
                 continue
-            inside = ((rows <= rows[high]) & (rows >= rows[low])).mean(axis=1) > 0.9
-            inner = [c for c in np.flatnonzero(inside).tolist() if c not in (high, low)]
-            move = np.median(abs(np.diff(rows[high])))
+            inside = ((rows <= rows[high]) & (rows >= rows[low])).mean(axis=1) > 0.95
+            inner = [
+                column
+                for column in np.flatnonzero(inside).tolist()
+                if column not in (high, low)
+                and not any(_wanders(rows[column] - rows[edge]) for edge in (high, low))
+            ]
+            move = np.mean(abs(np.diff(rows[high])))
             height = np.median(rows[high] - rows[low])
-            if len(inner) >= 2 and 0 < height < _WIDEST_RANGE * move:
-                return sorted([high, low, *inner]), _close(rows, inner, high, low)
+            if len(inner) >= 2 and height < _WIDEST_RANGE * move:
+                bar = sorted([high, low, *inner])
+                # A fund has one price a day, under all four headings.
+                close = (
+                    _close(rows, inner, high, low) if np.ptp(rows[bar], axis=0).any() else bar[3]
+                )
+                return bar, None if close is None else _or_adjusted(rows, close, move)
     return None
+
+
+def _wanders(gap: Array) -> bool:
+    """As the gap between two securities does. Within a bar it is new in each row."""
+    return bool(np.nanstd(np.diff(gap)) < _LEAST_RENEWAL * np.nanstd(gap) - 1e-9)
+
+
+def _or_adjusted(logs: Array, close: int, move: float) -> int:
+    """An adjusted close comes next, and differs by a factor that seldom changes."""
+    steps = abs(np.diff(logs[close + 1 : close + 2] - logs[close]))
+    return close + int(steps.size > 0 and np.mean(steps < move / 100) > 0.6)
 
 
 def _close(logs: Array, inner: list[int], high: int, low: int) -> int | None:
