@@ -75,7 +75,7 @@ def dressed(folder):
         text = pd.read_csv(file, index_col=0, dtype=str)
         return text.apply(lambda column: column.str.replace("[$,]", "", regex=True).astype(float))
 
-    compare("$1,234.50, 500 by 2,520, beside read_csv and replace", lambda: read(file), by_hand, 1)
+    compare("$1,234.50, 500 by 2,520, beside read_csv and replace", lambda: read(file), by_hand)
 
 
 def many(folder):
