@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from math import isfinite
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from marketmodel.config.fields import Choice, Confidence, Mistake, Name, Settings, Several
 from marketmodel.config.files import FileOrPath
@@ -23,6 +23,9 @@ def _value(value: Any) -> float | str:
     if type(value) in (int, float) and isfinite(value):
         return float(value)
     raise ValueError("should be a number, or a category in quotes")
+
+
+Value = Annotated[float | str, BeforeValidator(_value)]
 
 
 class Specification(Settings):
