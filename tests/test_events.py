@@ -296,7 +296,8 @@ def test_a_wrong_number_is_caught_by_the_cross_check(study, prices, monkeypatch)
     true = study_module.measure_window
     wrong = lambda *given: true(*given) | {"car": true(*given)["car"] + 1e-7}  # noqa: E731
     monkeypatch.setattr(study_module, "measure_window", wrong)
-    outcome = study(prices, [["ACME", on(prices, 300)]], report={"formats": ["html"]})
+    outcome = study(prices, [["ACME", on(prices, 300)]], report={"formats": ["html", "csv"]})
+    assert table(outcome, "events")["crosscheck"][0] == "fail"
     assert (outcome.exit_code, outcome.table["crosscheck"][0]) == (4, "fail")
     assert "statsmodels disagree" in (outcome.folder / "report.html").read_text("utf-8")
 

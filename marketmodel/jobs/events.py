@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from marketmodel import worker
-from marketmodel.analyses.events.study import Study, nothing_estimated
+from marketmodel.analyses.events.study import Study, as_if_agreed, nothing_estimated
 from marketmodel.config.events import EventsJob
 from marketmodel.config.fields import day_range
 from marketmodel.config.load import load
@@ -55,19 +55,18 @@ def events(
         study = Study(listed, for_events(returns), settings, job.model.confidence)
         study.start_checks()
         found = study.results(output.detail_word or output.detail, long=bool(output.tables))
-        drawings = None
-        if "html" in output.formats:
-            from marketmodel.report.events.page import draw
-
-            drawings = draw(EventReport(found))
+        # The files are drafted during the cross-check, and again only if it finds a fault.
+        draft = EventReport(as_if_agreed(found), job.title)
+        lines = provenance(draft, returns, job.data)
+        written = files(draft, job.report, lines, progress)
         report = EventReport(study.checked(found, progress), job.title)
-        lines = provenance(report, returns, job.data)
-        written = files(report, job.report, drawings, lines, progress) | inputs.saved
+        if (report.study.events["crosscheck"] != draft.study.events["crosscheck"]).any():
+            written = files(report, job.report, lines, progress)
 
     pinned = inputs.job.changed("data", stocks=job.data.stocks).changed(
         "events", file=entry, min_observations=settings.fewest_days(len(job.model.factors))
     )
-    names, notes = save(folder, written, pinned, "events", inputs.hashes)
+    names, notes = save(folder, written | inputs.saved, pinned, "events", inputs.hashes)
     exit_code = DISAGREEMENT if report.disputed else SOME_FAILED if report.failures else 0
     said = (*(text for label, text in lines if label == "Note"), *notes)
     table = report.tables["events"]

@@ -48,9 +48,9 @@ class EventStudy:
         return notebook.as_text(printout(self._report))
 
     def _repr_html_(self) -> str:
-        from marketmodel.report.events.page import draw, page
+        from marketmodel.report.events.page import page
 
-        return notebook.framed(page(self._report, draw(self._report), ()))
+        return notebook.framed(page(self._report, ()))
 
 
 def event_study(

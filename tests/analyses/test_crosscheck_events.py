@@ -21,11 +21,9 @@ def checked(window, spoil=None):
 
 @pytest.mark.parametrize("window", [(0, 0), (-5, 5), (-10, 100)])
 def test_the_dummy_regression_agrees(window):
-    verdicts, gaps = checked(window)
-    assert verdicts.tolist() == ["pass"] * 6
-    assert gaps.max() < 1e-11
+    assert checked(window).tolist() == ["pass"] * 6
 
 
 @pytest.mark.parametrize("name", ["coefficients", "n", "car", "car_se", "car_t", "car_p"])
 def test_a_small_error_in_any_number_fails_that_event_alone(name):
-    assert checked((-1, 1), name)[0].tolist() == ["pass", "pass", "fail", "pass", "pass", "pass"]
+    assert checked((-1, 1), name).tolist() == ["pass", "pass", "fail", "pass", "pass", "pass"]

@@ -15,8 +15,8 @@ from marketmodel.stats.events import Offsets, around
 from marketmodel.worker import Progress, Shared
 
 _COMPARED = ("n", "car", "car_se", "car_t", "car_p")
-_BATCH_CELLS = 50_000
-_WORTH_AN_IMPORT = 20  # Batches that the second process would need longer for than our import.
+_BATCH_CELLS = 200_000
+_WORTH_AN_IMPORT = 8  # Batches that the second process would need longer for than our import.
 _MOST_DUMMIES = 64  # The work grows with their square.
 
 
@@ -33,12 +33,11 @@ class EventCheck:
         ]
         self._work = Shared(partial(refit, x=x, estimation=estimation, window=window), batches)
 
-    def against(self, ours: Columns, progress: Progress) -> tuple[Array, Array]:
-        """Each event's verdict, and its largest scaled difference."""
+    def against(self, ours: Columns, progress: Progress) -> Array:
+        """Each event's verdict."""
         parts = self._work.finish("Cross-checking", progress, _WORTH_AN_IMPORT)
         theirs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        worst = _worst_gap(ours, theirs)
-        return np.where(worst <= TOLERANCE, "pass", "fail").astype(object), worst
+        return np.where(_worst_gap(ours, theirs) <= TOLERANCE, "pass", "fail").astype(object)
 
 
 def refit(batch: Sequence[Array], x: Array, estimation: Offsets, window: Offsets) -> Columns:

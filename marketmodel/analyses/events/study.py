@@ -36,6 +36,7 @@ class Study:
         self, listed: EventList, returns: EventReturns, days: Days, confidence: float
     ) -> None:
         self.listed, self.returns, self.days, self.confidence = listed, returns, days, confidence
+        self.terms = ("alpha", "beta", *(f"beta_{name}" for name in returns.factors))
         self.placed = placed = place(listed, returns)
         self.starts = np.cumsum([0, *(len(part.row) for part in placed.parts)])
         self.judged = [
@@ -79,13 +80,12 @@ class Study:
     def checked(self, study: EventStudy, progress: Progress) -> EventStudy:
         """With the verdicts on its own table's numbers, once the checks have finished."""
         events = study.events
-        verdicts, gaps = events["crosscheck"].copy(), events["crosscheck_gap"].copy()
-        terms = ("alpha", "beta", *(f"beta_{name}" for name in self.returns.factors))
-        published = events | {"coefficients": np.column_stack([events[term] for term in terms])}
+        verdicts = events["crosscheck"].copy()
+        published = events | {"coefficients": np.column_stack([events[t] for t in self.terms])}
         for slots, number, check in self._checks:
             rows = self.placed.first[slots] * len(self.days.windows) + number
-            verdicts[rows], gaps[rows] = check.against(take(published, rows), progress)
-        return replace(study, events=events | {"crosscheck": verdicts, "crosscheck_gap": gaps})
+            verdicts[rows] = check.against(take(published, rows), progress)
+        return replace(study, events=events | {"crosscheck": verdicts})
 
     def results(self, detail: Collection[str] | str = "none", long: bool = False) -> EventStudy:
         """`detail` is "auto", "all", "none" or stocks' names; `long` adds the daily table."""
@@ -133,8 +133,7 @@ class Study:
         skipped = [at for at, why in listed.faults.items() if why.code == "not_in_stocks"]
         status = np.array(["failed", "ok"], object)[self.ok.astype(int)]
         status[self.repeats], status[skipped] = "repeat", "skipped"
-        terms = ("alpha", "beta", *(f"beta_{name}" for name in self.returns.factors))
-        fitted = {"n": self.fits.n, **dict(zip(terms, self.fits.coefficients.T, strict=True))}
+        fitted = {"n": self.fits.n, **dict(zip(self.terms, self.fits.coefficients.T, strict=True))}
         figures = {name: values[slot, None] for name, values in fitted.items()}
         for name in self.measured[self.days.windows[0]]:
             figures[name] = np.column_stack([found[name][slot] for found in self.measured.values()])
@@ -150,7 +149,6 @@ class Study:
             "reason": self.reasons,
             **{name: np.where(self.ok, values, np.nan) for name, values in figures.items()},
             "crosscheck": np.array("", object),
-            "crosscheck_gap": np.array(np.nan),
         }
         return {name: np.broadcast_to(v, self.ok.shape).flatten() for name, v in columns.items()}
 
@@ -187,6 +185,12 @@ class Study:
         estimated = np.flatnonzero(self.ok.any(axis=1))
         cells = np.broadcast_to(estimated[:, None], (len(estimated), self.fits.actual.shape[1]))
         return in_blocks(lambda block: of_events(block[:, 0]), cells)
+
+
+def as_if_agreed(study: EventStudy) -> EventStudy:
+    """What `Study.checked` gives if statsmodels agrees on every event."""
+    verdicts = np.where(study.events["status"] == "ok", "pass", "").astype(object)
+    return replace(study, events=study.events | {"crosscheck": verdicts})
 
 
 def written_dates(listed: EventList) -> Array:

@@ -36,7 +36,6 @@ EVENTS = (
     Column("sq_p", _P, "p of SQ"),
     Column("bhar", _RETURN, "Buy-and-hold abnormal return"),
     Column("crosscheck", _TEXT, "Cross-check"),
-    Column("crosscheck_gap", Unit.ANY_SIZE, "Cross-check gap"),
     *_with_bounds(_CAR)[1:],
     _GROUP,
     Column("index", _TEXT, "Index"),

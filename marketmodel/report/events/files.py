@@ -1,16 +1,13 @@
 """Which files make up the report of `events`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from marketmodel.config.events import EventsOutput
 from marketmodel.report import datafiles, tables
 from marketmodel.report.events import columns
 from marketmodel.report.events.view import EventReport
 from marketmodel.worker import Progress
-
-if TYPE_CHECKING:
-    from marketmodel.report.events.page import Drawings
 
 Notes = Sequence[tuple[str, str]]
 """Labelled lines on where the data came from."""
@@ -23,18 +20,14 @@ _SHEETS = {
 
 
 def files(
-    report: EventReport,
-    settings: EventsOutput,
-    drawings: "Drawings | None",
-    notes: Notes,
-    progress: Progress,
+    report: EventReport, settings: EventsOutput, notes: Notes, progress: Progress
 ) -> dict[str, bytes]:
     written = {}
     progress("Writing", 0, 3)
-    if drawings:
+    if "html" in settings.formats:
         from marketmodel.report.events.page import page
 
-        written["report.html"] = page(report, drawings, notes)
+        written["report.html"] = page(report, notes)
     progress("Writing", 1, 3)
     for name, table in report.tables.items():
         written |= datafiles.table_files(name, table, settings.formats, False)

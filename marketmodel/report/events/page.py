@@ -29,9 +29,7 @@ def _of_group(table: Columns, group: str = EVERY_GROUP) -> Columns:
     return take(table, table["group"] == group)
 
 
-def draw(report: EventReport) -> Drawings:
-    """What the page needs besides the cross-check, made while that runs."""
-    html.precompile("page.html", "parts.html", "events.html")
+def _draw(report: EventReport) -> Drawings:
     study, unit, page = report.study, report.unit, {}
     if len(report.estimated) > 1:
         page["path"] = charts.running_sum(_of_group(study.by_day), unit)
@@ -55,7 +53,7 @@ def draw(report: EventReport) -> Drawings:
     return Drawings(page, distributions, events)
 
 
-def page(report: EventReport, drawings: Drawings, notes: Sequence[tuple[str, str]]) -> bytes:
+def page(report: EventReport, notes: Sequence[tuple[str, str]]) -> bytes:
     study = report.study
     flags: dict[int, list[Fact]] = {event: [] for event in study.details}
     for flag in study.flags if flags else ():
@@ -66,7 +64,7 @@ def page(report: EventReport, drawings: Drawings, notes: Sequence[tuple[str, str
         "events.html",
         title=report.title,
         report=report,
-        drawings=drawings,
+        drawings=_draw(report),
         notes=notes,
         say=words,
         rows_of=rows_of,
