@@ -78,7 +78,7 @@ def read_report(path: Path) -> SavedReport:
         )
     table = table.set_index("stock")
     return SavedReport(
-        str(path),
+        path.resolve().name,  # The page may be sent on, so it names no home folder.
         str(record.get("time", ""))[:10],
         folder.version,
         _job(folder),
