@@ -9,7 +9,7 @@ from marketmodel.arrays import Array
 from marketmodel.commands import command_line
 from marketmodel.records.columns import Unit
 from marketmodel.report import formats
-from marketmodel.report.wording.blocks import Block, in_blocks
+from marketmodel.report.wording.blocks import Block, in_blocks, without_fixes
 from marketmodel.report.wording.facts import Fix
 from marketmodel.text import counted
 
@@ -69,7 +69,8 @@ class Overview:
         cells = list(zip(*shown.values(), strict=True))
         for name, why in self._model.facts.failures.items():
             row = report.returns.roles.row_of[name]
-            cells[row] = (name, f"{self.kinds[row].capitalize()}. {report.sentence(why)}")
+            reason = without_fixes(report.parts(why))
+            cells[row] = (name, f"{self.kinds[row].capitalize()}. {reason}")
         return list(shown), cells
 
     def opened(self) -> dict[str, Any]:
@@ -138,8 +139,10 @@ class Overview:
 
 def _detail_option(*names: str) -> str:
     """A name that is one of the option's own words is read as a name once it is given twice."""
-    given = [name for name in names for _ in range(1 + (name in _DETAIL_WORDS))]
-    return command_line(*(word for name in given for word in ("--detail", name)))
+    words: list[str] = []
+    for name in names:
+        words += ["--detail", name] * (1 + (name in _DETAIL_WORDS))
+    return command_line(*words)
 
 
 def _fair_share(wants: list[int], total: int) -> int:

@@ -91,7 +91,8 @@ def test_search_finds_any_stock_with_the_reason(visit, market):
     for typed, name in (("young", "YOUNG"), ("Typo", "TYPO")):
         page.fill("#overview input", typed)
         status, reason = market.table.loc[name, ["status", "reason"]]
-        assert page.texts(f"{ROWS} > td") == [name, f"{status.capitalize()}. {reason}"]
+        cause = reason.partition(" Leave that price out")[0]
+        assert page.texts(f"{ROWS} > td") == [name, f"{status.capitalize()}. {cause}"]
     for typed, first in (("img", ODD), ("societe", "Société"), (" s7 ", "S7")):
         page.fill("#overview input", typed)
         assert names(page)[0] == first

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from marketmodel.report.charts.names import short_names
-from marketmodel.report.charts.plot import BLUE, PALE, RUST, Plot, numbers
+from marketmodel.report.charts.plot import BLUE, PALE, RUST, Plot, days, numbers
 from marketmodel.report.charts.svg import on_dark
 from tests.helpers import make_prices, monthly_logs
 
@@ -75,6 +75,16 @@ def test_each_name_lies_beside_its_beta_and_headline_interval(run):
     robust = table[["beta_low_robust", "beta_high_robust"]].to_numpy()
     assert bars == pytest.approx(robust, abs=2e-3)
     assert bars != pytest.approx(table[["beta_low", "beta_high"]].to_numpy(), abs=2e-3)
+
+
+@pytest.mark.parametrize("span", [9, 100, 700, 1461, 4000, 12_000, 40_000])
+def test_a_date_label_names_the_day_that_it_marks(span):
+    first = int(np.datetime64("1926-07-31").astype(int))
+    scale = days("Date", first, first + span)
+    assert 2 <= len(scale.ticks) <= 9
+    for day, label in scale.ticks:
+        assert scale.low <= day <= scale.high
+        assert np.datetime64(label, "D") == np.datetime64(day, "D")
 
 
 def test_any_colour_has_a_dark_twin_and_a_label_stays_text():

@@ -12,7 +12,6 @@ from math import log10
 from typing import Any
 
 import numpy as np
-from matplotlib.dates import AutoDateLocator, date2num, num2date
 from matplotlib.path import Path
 from matplotlib.ticker import LogLocator, MaxNLocator
 
@@ -28,6 +27,7 @@ from marketmodel.report.formats import figures
 BLUE, PALE, RUST, GREY, RULE = "#1f5a96", "#d5e3f1", "#b4531a", "#77808c", "#e6e9ed"
 WIDTH, HEIGHT, FONT = 400, 260, 11
 _NUMBERS = MaxNLocator(6, steps=[1, 2, 5, 10])
+_YEARS = MaxNLocator(8, steps=[1, 2, 5, 10], integer=True)
 Limits = Array | Sequence[float]
 
 
@@ -77,16 +77,30 @@ def multiples(title: str, *values: Array) -> Scale:
     return Scale(f"{title} (log scale)", low, high, ticks, log=True)
 
 
-@lru_cache(maxsize=256)
-def days(title: str, first: int, last: int) -> Scale:
-    """From one day number to another."""
-    low, high = first - (last - first) * 0.02 - 1, last + (last - first) * 0.02 + 1
+def _new_years(low: float, high: float) -> Array:
+    """The date locator takes as long as the rest of a chart, and years are only numbers."""
+    years = _YEARS.tick_values(1970 + low / 365.25, 1970 + high / 365.25)
+    starts = (np.array(years, int) - 1970).astype("datetime64[Y]")
+    return np.asarray(starts.astype("datetime64[D]"), int)
+
+
+def _dates(low: float, high: float) -> Array:
+    from matplotlib.dates import AutoDateLocator, date2num, num2date
+
     epoch = -int(date2num(np.datetime64(0, "D")))
     with warnings.catch_warnings(action="ignore"):
         found = AutoDateLocator(minticks=3, maxticks=8).tick_values(
             *num2date([low - epoch, high - epoch])
         )
-    ticks = np.array([t + epoch for t in found if low <= t + epoch <= high], int)
+    return np.asarray(np.array(found, int) + epoch)
+
+
+@lru_cache(maxsize=256)
+def days(title: str, first: int, last: int) -> Scale:
+    """From one day number to another."""
+    low, high = first - (last - first) * 0.02 - 1, last + (last - first) * 0.02 + 1
+    found = _new_years(low, high) if last - first > 4 * 365 else _dates(low, high)
+    ticks = found[(low <= found) & (found <= high)]
     labels = ticks.astype("datetime64[D]").astype(str).tolist()
     for _ in range(2):
         if all(label.endswith("-01") for label in labels):

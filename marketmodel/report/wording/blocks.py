@@ -1,6 +1,7 @@
 """A sentence as a page shows it, with each config line set apart to be pasted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from marketmodel.report.wording.facts import Fix
@@ -23,3 +24,10 @@ def in_blocks(parts: Iterable[str | Fix]) -> list[str | Block]:
         elif text := part.lstrip(".,; ") if shown and isinstance(shown[-1], Block) else part:
             shown.append(text)
     return shown
+
+
+def without_fixes(parts: Sequence[str | Fix]) -> str:
+    """For a table's cell: the sentences before the first that proposes a config line."""
+    opening = list(takewhile(lambda part: isinstance(part, str), parts))
+    cause, stop, _ = "".join(map(str, opening)).rpartition(". ")
+    return f"{cause}." if stop and len(opening) < len(parts) else "".join(map(str, parts))
