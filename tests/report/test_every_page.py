@@ -75,7 +75,7 @@ def test_a_plain_print_is_whole_and_fills_its_pages(visit, report):
     folded = page.value("document.querySelectorAll('details:not([open])').length")
     sheets = printed(page)
     text = " ".join(" ".join(sheets).split())
-    for words in ("The relation is linear", "fitted again with statsmodels"):
+    for words in ("RESET", "fitted again with statsmodels"):
         assert words in text
     if "beta" in report.table:
         assert "Includes dividends" in text and "came from" in text
