@@ -3,20 +3,29 @@
 import re
 import subprocess
 import unicodedata
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-import marketmodel as mm
+from marketmodel.cli import main
 from tests.helpers import ROOT, make_prices, program
 
-PAGES = {"example": mm.run, "peer-valuation": mm.run, "teaching/bonus": mm.regress}
+# Each kind of page, its command, and what a plain print of it must hold.
+PAGES = {
+    "example": ("run", ["Includes dividends", "came from", "RESET", "again with statsmodels"]),
+    "peer-valuation": ("run", ["Stocks.csv", "Equity premium", "Cross-checked"]),
+    "teaching/bonus": ("regress", ["bonus.csv", "RESET", "again with statsmodels"]),
+    "events/made-up": ("events", ["made-up-prices.csv", "When it misleads", "Cross-checked"]),
+}
 
 
 @pytest.fixture(scope="module", params=PAGES)
 def report(request, tmp_path_factory):
+    (command, printed), folder = PAGES[request.param], tmp_path_factory.mktemp("report")
     config = ROOT / f"configs/{request.param}.toml"
-    return PAGES[request.param](config, tmp_path_factory.mktemp("report"))
+    assert main([command, str(config), "--out", str(folder)]) == 0
+    return SimpleNamespace(folder=folder, printed=printed)
 
 
 def luminance(colour):
@@ -46,7 +55,7 @@ def test_nothing_overflows_a_phone(visit, report):
 
 
 @pytest.mark.parametrize("dark", [False, True])
-def test_text_and_charts_can_be_read_in_both_themes(visit, report, dark):
+def test_text_and_labels_can_be_read_in_both_themes(visit, report, dark):
     page = visit(report, dark=dark)
     paper = page.of("body", "getComputedStyle(e).backgroundColor")
     assert (luminance(paper) < 0.05) == dark
@@ -61,7 +70,12 @@ def test_text_and_charts_can_be_read_in_both_themes(visit, report, dark):
         }))]""")
     assert len(pairs) >= 4
     assert [pair for pair in pairs if contrast(*pair.split("|")) < 4.5] == []
-    chart = "svg[aria-label^=Scatter]"
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_a_charts_marks_stand_out_and_its_grid_does_not(visit, run, prices, dark):
+    page = visit(run(prices, report={"formats": ["html"], "detail": "ACME"}), dark=dark)
+    paper, chart = page.of("body", "getComputedStyle(e).backgroundColor"), "[aria-label^=Scatter]"
     grid, band, dots, line = (
         page.of(f"{chart} path:nth-of-type({n})", f"getComputedStyle(e).{paint}")
         for n, paint in enumerate(("stroke", "fill", "stroke", "stroke"), 1)
@@ -75,10 +89,7 @@ def test_a_plain_print_is_whole_and_fills_its_pages(visit, report):
     folded = page.value("document.querySelectorAll('details:not([open])').length")
     sheets = printed(page)
     text = " ".join(" ".join(sheets).split())
-    for words in ("RESET", "fitted again with statsmodels"):
-        assert words in text
-    if "beta" in report.table:
-        assert "Includes dividends" in text and "came from" in text
+    assert [words for words in report.printed if words not in text] == []
     lines = [len([line for line in sheet.splitlines() if line.strip()]) for sheet in sheets]
     assert min(lines[:-1], default=99) >= 25 and lines[-1] >= 8, lines
     page.wait_for(f"document.querySelectorAll('details:not([open])').length === {folded}")

@@ -2,7 +2,7 @@
 addEventListener("click", ({ target }) => target.matches?.(".fix") && getSelection().selectAllChildren(target));
 
 // Folds: the button that opens them all, and those that a plain print opens.
-document.querySelector("#unfold").addEventListener("click", ({ target }) => {
+document.querySelector("#unfold")?.addEventListener("click", ({ target }) => {
   const open = target.getAttribute("aria-pressed") !== "true";
   target.setAttribute("aria-pressed", open);
   target.textContent = open ? "Fold all sections" : "Unfold all sections";
