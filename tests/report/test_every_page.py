@@ -16,7 +16,7 @@ PAGES = {
     "example": ("run", ["Includes dividends", "came from", "RESET", "again with statsmodels"]),
     "peer-valuation": ("run", ["Stocks.csv", "Equity premium", "Cross-checked"]),
     "teaching/bonus": ("regress", ["bonus.csv", "RESET", "again with statsmodels"]),
-    "events/made-up": ("events", ["made-up-prices.csv", "When it misleads", "Cross-checked"]),
+    "events/made-up": ("events", ["adjusted for splits", "When it misleads", "Cross-checked"]),
 }
 
 
