@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import marketmodel as mm
 from marketmodel import terminal
 from tests.helpers import make_prices
 
@@ -22,14 +23,15 @@ def crash(prices, name, to=0.58):
     prices.loc[prices["MKT"].pct_change().idxmin() :, name] *= to
 
 
-def market_crash(prices, _):
-    """Every series falls for one month and comes back, so the index's move could be real."""
-    prices.iloc[30] *= 0.66
+def spike(prices, name):
+    """One price is lowered until it is first in doubt, short of what would stop the run."""
+    while not mm.analyse(prices, index="MKT").table["flags"].any():
+        prices.loc[prices.index[30], name] *= 0.97
 
 
 @pytest.mark.parametrize("detail", ["none", "all"])
 @pytest.mark.parametrize(
-    ("plant", "series"), [(stale, "ACME"), (crash, "ACME"), (stale, "MKT"), (market_crash, "MKT")]
+    ("plant", "series"), [(stale, "ACME"), (crash, "ACME"), (stale, "MKT"), (spike, "MKT")]
 )
 def test_a_flag_reaches_every_output(run, capsys, plant, series, detail):
     plant(prices := make_prices(61), series)
