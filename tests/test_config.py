@@ -85,3 +85,10 @@ def test_the_yahoo_examples_run_against_the_stand_in(yahoo, name):
         yahoo.list(symbol, series)
     outcome = mm.run(path, end="2022-12", detail="none")
     assert (outcome.exit_code, set(outcome.table["n"])) == (0, {60})
+
+
+def test_a_pattern_passes_over_the_peers_file(run, prices):
+    prices.to_csv("prices.csv")
+    Path("peers.csv").write_text("stock,debt_to_equity,tax_rate\nACME,0.4,25%\nBOLT,0.2,25%\n")
+    table = run(data={"files": ["*.csv"]}, valuation={"peers": "peers.csv"}).table
+    assert table["beta_unlevered"].tolist() == pytest.approx(table["beta"] / [1.3, 1.15])

@@ -17,7 +17,7 @@ from marketmodel.records.returns import Sample
 from marketmodel.stats.rolling import after_the_last, rolling
 
 _DEFAULT_YEARS = {"monthly": 3, "weekly": 2, "daily": 1}
-_BLOCK_CELLS = 400_000
+_BLOCK_CELLS = 800_000
 _MOST_DRAWN = 120
 _RANGE = (
     Column("beta_rolling_last", Unit.NUMBER, "Rolling beta, latest"),
@@ -61,7 +61,9 @@ def analyse(results: Results) -> Findings:
 
     def extremes(sample: Sample) -> tuple[Array, ...]:
         def of_block(y: Array) -> tuple[Array, ...]:
-            beta = rolling(y, sample.index, window, minimum, while_listed=True)["beta"]
+            beta = rolling(y, sample.index, window, minimum, while_listed=True, beta_only=True)[
+                "beta"
+            ]
             return beta[:, -1].copy(), np.fmin.reduce(beta, axis=1), np.fmax.reduce(beta, axis=1)
 
         return in_blocks(of_block, sample.stocks, _BLOCK_CELLS)

@@ -34,11 +34,14 @@ def read_sample() -> tuple[list[Panel], str]:
 
 
 def read_files(
-    specs: Sequence[File], folder: Path, progress: Progress
+    specs: Sequence[File], folder: Path, progress: Progress, others: Sequence[File] = ()
 ) -> tuple[list[Panel], list[File]]:
-    """The panels, and an entry for each file read, with its full path and its hash."""
+    """The panels, and an entry for each file read, with its full path and its hash.
+
+    No pattern matches one of `others`, the job's files that hold no prices.
+    """
     progress("Reading", 0, 1)
-    files = [(path.absolute(), spec) for path, spec in _expand(specs, folder)]
+    files = [(path.absolute(), spec) for path, spec in _expand(specs, folder, others)]
     found = _read_alike(files) if len(files) >= _MANY else {}
     rest = [i for i in range(len(files)) if i not in found]
     batches = [[files[i] for i in rest[at : at + _BATCH]] for at in range(0, len(rest), _BATCH)]
@@ -115,13 +118,14 @@ def _as_one(panels: list[Panel]) -> Panel:
     )
 
 
-def _expand(specs: Sequence[File], folder: Path) -> list[tuple[Path, File]]:
+def _expand(specs: Sequence[File], folder: Path, others: Sequence[File]) -> list[tuple[Path, File]]:
     paths = [folder / Path(spec.path).expanduser() for spec in specs]
     listed = {
         path.resolve()
         for path, spec in zip(paths, specs, strict=True)
         if "\0" not in spec.path and path.is_file()
     }
+    listed |= {(folder / Path(spec.path).expanduser()).resolve() for spec in others}
     files = []
     for path, spec in zip(paths, specs, strict=True):
         if not glob.has_magic(spec.path) or path.is_file():

@@ -196,7 +196,7 @@ def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: 
         if m > k:
             np.matmul(inverse.reshape(m, -1), basis.products[:-1], out=trace.leverage[at])
         else:
-            trace.leverage[at] = np.vecdot(inverse @ vectors, vectors, axis=-2)
+            trace.leverage[at] = np.einsum("mkn,kn->mn", inverse @ vectors, vectors)
         trace.leverage[at] *= present
         loadings = trace.loadings[at]
         np.matmul(to_coefficients.reshape(-1, k), vectors, out=loadings.reshape(m * k, periods))

@@ -25,19 +25,28 @@ _HUGE = 50_000_000  # Cells at which compiling pays for itself within one call.
 _large_calls = itertools.count()
 
 
-def rolling(y: Array, x: Array, window: int, minimum: int, while_listed: bool = False) -> Columns:
+def rolling(
+    y: Array,
+    x: Array,
+    window: int,
+    minimum: int,
+    while_listed: bool = False,
+    beta_only: bool = False,
+) -> Columns:
     """(m, n) estimates for the window that ends at each period; NaN under `minimum` pairs.
 
     `while_listed` also leaves NaN after each series' last pair.
     """
-    out = np.empty((len(OUTPUTS), *y.shape))
+    names = ("beta",) if beta_only else OUTPUTS
+    out = np.empty((len(names), *y.shape))
     if y.size:
         # Compiling takes about a second: worth it only for huge work, or large work that repeats.
-        compile_it = y.size >= _HUGE or (y.size >= _LARGE and next(_large_calls) > 0)
+        size = 0 if beta_only else y.size
+        compile_it = size >= _HUGE or (size >= _LARGE and next(_large_calls) > 0)
         run = _run_compiled if compile_it and _compiled() else _run_numpy
         centres = _centres(y), _centres(x[None])[0]
         run(y, x, *centres, min(window, len(x)), minimum, while_listed, out)
-    return dict(zip(OUTPUTS, out, strict=True))
+    return dict(zip(names, out, strict=True))
 
 
 def after_the_last(y: Array, x: Array) -> Array:
@@ -76,7 +85,7 @@ def _slide(
     tails: Any,
     out: Any,
 ) -> None:
-    """Fill `out` (4, rows) for the windows that end in one stretch. Time is the first axis."""
+    """Fill each of `out` for the windows that end in one stretch. Time is the first axis."""
     sums = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     for t in range(len(y_before) - 1, -1, -1):
         tails[t, 0], tails[t, 1], tails[t, 2], tails[t, 3], tails[t, 4], tails[t, 5] = sums
@@ -90,9 +99,12 @@ def _slide(
         raw_xx = sums[3] + tails[t, 3]
         xx = raw_xx - sx * x_mean
         xy = sums[4] + tails[t, 4] - sx * y_mean
-        yy = sums[5] + tails[t, 5] - sy * y_mean
         per_xx = _choose((n >= minimum) & (xx > _FLAT * raw_xx), 1 / xx, np.nan)
         beta = xy * per_xx
+        if len(out) == 1:
+            out[0][t] = beta
+            continue
+        yy = sums[5] + tails[t, 5] - sy * y_mean
         explained = _choose(beta * xy > yy, yy, beta * xy)
         out[0][t] = y_mean + y_centre - beta * (x_mean + x_centre)
         out[1][t] = beta
@@ -121,10 +133,10 @@ def _run_numpy(
 
     xs = stretches(x[None])
     with np.errstate(all="ignore"):
-        for rows in blocks(len(y), count, min(8000, 1_000_000 // window)):
+        for rows in blocks(len(y), count, min(4000, 800_000 // window)):
             ys = stretches(y[rows])
             lanes = ys[0, 1:].shape
-            tails, results = np.empty((window, 6, *lanes)), np.empty((4, window, *lanes))
+            tails, results = np.empty((window, 6, *lanes)), np.empty((len(out), window, *lanes))
             before, now = (ys[:, :-1], xs[:, :-1]), (ys[:, 1:], xs[:, 1:])
             _slide(*before, *now, y_centres[rows], x_centre, minimum, tails, results)
             for stretch, start in enumerate(range(0, n, window)):

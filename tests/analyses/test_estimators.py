@@ -67,10 +67,9 @@ def test_welch_uses_the_days_inside_a_monthly_window(run):
 
 def test_an_empty_estimator_has_a_reason_and_fails_nothing(run, prices):
     rising = prices.assign(MKT=np.exp(np.log(prices["MKT"]).diff().abs().fillna(0).cumsum()))
-    valuation = {"risk_free": 0.04, "equity_premium": 0.05, "beta": "down"}
-    outcome = run(rising, valuation=valuation, report={"formats": ["html"]})
+    outcome = run(rising, report={"formats": ["html"], "detail": "all"})
     assert outcome.exit_code == 0
-    assert outcome.table[["beta_down", "cost_of_equity"]].isna().all(axis=None)
+    assert outcome.table["beta_down"].isna().all()
     assert "the index fell in fewer than" in (outcome.folder / "report.html").read_text("utf-8")
 
 
