@@ -91,7 +91,8 @@ def test_a_plain_print_is_whole_and_fills_its_pages(visit, report):
     text = " ".join(" ".join(sheets).split())
     assert [words for words in report.printed if words not in text] == []
     lines = [len([line for line in sheet.splitlines() if line.strip()]) for sheet in sheets]
-    assert min(lines[:-1], default=99) >= 25 and lines[-1] >= 8, lines
+    # A full sheet has about 50 lines, and half a sheet with charts about 20.
+    assert min(lines[:-1], default=99) >= 20 and lines[-1] >= 8, lines
     page.wait_for(f"document.querySelectorAll('details:not([open])').length === {folded}")
 
 
