@@ -14,6 +14,7 @@ from marketmodel.report.events.printout import summary_cells
 from marketmodel.report.events.view import EventReport, rows_of
 from marketmodel.report.formats import EMPTY, fixed, p_value
 from marketmodel.report.wording import events as words
+from marketmodel.text import quoted
 
 _ENOUGH_FOR_BARS = 8
 
@@ -73,6 +74,7 @@ def page(report: EventReport, notes: Sequence[tuple[str, str]]) -> bytes:
         days=rows_of(_of_group(study.by_day)),
         groups=_group_table(report),
         starred=[row for row in report.by_group if words.disagreement(row)],
+        example=quoted(study.listed.stocks[report.estimated[-1]]),
         listed=_event_table(report),
         anchors={report.name(event): f"event-{event + 1}" for event in study.details},
     )
@@ -99,13 +101,14 @@ def _event_table(report: EventReport) -> tuple[list[str], list[list[str]]]:
         headings += [f"CAR, {report.window_name(row)}", "p"]
         columns.append(list(map(words.as_return, events["car"][:, number].tolist())))
         columns.append(list(map(p_value, events["car_p"][:, number].tolist())))
+    reasons = np.where(report.status == "failed", "Failed. " + events["reason"], events["reason"])
     remarks = [
-        "; ".join(filter(None, dict.fromkeys([*"; ".join(flags).split("; "), *reasons])))
-        for flags, reasons in zip(events["flags"].tolist(), events["reason"].tolist(), strict=True)
+        "; ".join(filter(None, dict.fromkeys([*"; ".join(flags).split("; "), *why])))
+        for flags, why in zip(events["flags"].tolist(), reasons.tolist(), strict=True)
     ]
-    if any(remarks):
+    if any(remarks[event] for event in report.estimated):
         headings, columns = [*headings, "Look at"], [*columns, remarks]
     cells = list(map(list, zip(*columns, strict=True)))
     for event in np.delete(np.arange(len(cells)), report.estimated).tolist():
-        del cells[event][len(shown) - 1 : -1]  # The reason then spans the empty cells.
+        cells[event][len(shown) - 1 :] = [remarks[event]]  # It spans the empty cells.
     return headings, cells
