@@ -1,18 +1,19 @@
 """A cohort's series on its index's calendar, at any one frequency."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from marketmodel.arrays import Array
 from marketmodel.config.job import Job
-from marketmodel.prepare import comoving, influence, odd_prices, sampling
+from marketmodel.prepare import comoving, holidays, influence, odd_prices, sampling
 from marketmodel.prepare.cleaning import Cleaned
 from marketmodel.prepare.cohorts import Cohort
 from marketmodel.prepare.influence import Reach
 from marketmodel.prepare.odd_prices import Oddities
+from marketmodel.prepare.periods import covering, trading_week
 from marketmodel.prepare.series import SeriesSet, home_of
 from marketmodel.records.market import Roles
 from marketmodel.records.returns import Gap, Periods, Severity
@@ -32,6 +33,7 @@ class Members:
     stocks: int
     sets: Sequence[Scanned]
     index: SeriesSet
+    index_lacks_rate: bool
     conversions: tuple[Array, Array]  # The rows of some stocks, and of their exchange rates.
 
 
@@ -54,24 +56,39 @@ def members(cohort: Cohort, cleaned: Cleaned, roles: Roles, job: Job, failed: se
     stock_rows = {name: row for row, name in enumerate(cohort.stocks) if name not in failed}
     other_rows = {name: row for row, name in enumerate(others, count + 1)}
     home = home_of(cleaned.sets, cohort.index)
-    index = home.rows([home.names.index(cohort.index)])
+    week = trading_week(cleaned.index_days[cohort.index])
+    index = holidays.in_week(home.rows([home.names.index(cohort.index)]), week)
+    is_excess, rate = job.model.is_excess(cohort.index), cleaned.rate
+    if (
+        is_excess
+        and rate
+        and rate.is_daily_return
+        and index.spacing == "daily"
+        and not index.is_prices
+    ):
+        # Excess returns do not compound, so the rate goes back in day by day.
+        index, is_excess = (
+            replace(
+                index,
+                values=_whole(index, index.values, rate.logs(covering(index.dates, "daily"))[1:]),
+            ),
+            False,
+        )
     witness = comoving.crowd(cleaned.sets, [name for name in stock_rows if name != cohort.index])
     sets = [Scanned(index, np.array([count]), odd_prices.of_index(index, witness, data))]
     for each in cleaned.sets:
         for places, reference in ((stock_rows, index), (other_rows, None)):
             if own := [row for row, name in enumerate(each.names) if name in places]:
-                series = each.rows(own)
+                series = holidays.in_week(each.rows(own), week)
                 rows = np.array([places[name] for name in series.names])
                 sets.append(Scanned(series, rows, odd_prices.of_stocks(series, reference, data)))
     converted = [(stock_rows[s], other_rows[pair]) for s, pair in pairs.items() if s in stock_rows]
     stocks, rates = np.array(converted, int).reshape(-1, 2).T
     names = (*cohort.stocks, cohort.index, *others)
-    return Members(names, count, sets, home.only(cohort.index), (stocks, rates))
+    return Members(names, count, sets, index.only(cohort.index), is_excess, (stocks, rates))
 
 
-def align(
-    cohort: Members, periods: Periods, cleaned: Cleaned, job: Job, with_gaps: bool = False
-) -> Aligned:
+def align(cohort: Members, periods: Periods, cleaned: Cleaned, with_gaps: bool = False) -> Aligned:
     returns = np.empty((len(cohort.names), len(periods)))
     gaps = np.full(returns.shape, Gap.NO_PRICE, np.int8) if with_gaps else None
     closes, filled = sampling.closing_days(cohort.index, periods), np.zeros(len(returns), bool)
@@ -102,13 +119,17 @@ def align(
     rate = None
     if cleaned.rate and cleaned.rate.can_make(periods.frequency):
         rate = cleaned.rate.logs(periods)
-        if job.model.is_excess(cohort.names[count]):
-            with np.errstate(all="ignore"):  # A rate in the wrong unit is reported later.
-                simple = np.log1p(np.expm1(returns[count]) + np.expm1(rate))
-            returns[count] = (
-                returns[count] + rate if cohort.index.holds == "log_returns" else simple
-            )
+        if cohort.index_lacks_rate:
+            returns[count] = _whole(cohort.index, returns[count], rate)
     return Aligned(periods, returns, gaps, rate, reaches)
+
+
+def _whole(index: SeriesSet, excess: Array, rate: Array) -> Array:
+    """An excess index's log returns with the rate put back."""
+    if index.holds == "log_returns":
+        return np.asarray(excess + rate)
+    with np.errstate(all="ignore"):  # A rate in the wrong unit is reported later.
+        return np.asarray(np.log1p(np.expm1(excess) + np.expm1(rate)))
 
 
 def mark(gaps: Array, periods: Array, why: Gap) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from marketmodel.arrays import Array
 from marketmodel.config.job import Job
 from marketmodel.prepare import corrections, dating, holidays, units, window
-from marketmodel.prepare.periods import DAY, never_closes
+from marketmodel.prepare.periods import DAY, trading_week
 from marketmodel.prepare.rates import Rate
 from marketmodel.prepare.series import SeriesSet, home_of, select
 from marketmodel.records.facts import Fact, Stopped, fact
@@ -42,7 +42,7 @@ def clean(market: Market, job: Job) -> Cleaned:
     for index in indexes:
         if len(index.dates) < 2:
             raise Stopped(fact("index_empty", index.names[0]))
-    sets = holidays.on_trading_days(sets, indexes)
+    sets = holidays.without_holidays(sets, indexes)
     sets, undated, datings = dating.dated(sets, roles)
     failures |= undated
     for position, each in enumerate(sets):
@@ -50,20 +50,24 @@ def clean(market: Market, job: Job) -> Cleaned:
         failures |= {why.series: why for why in not_there}
     require_sound(failures, market)
 
-    index_days = {name: home_of(sets, name).only(name).dates for name in roles.indexes}
+    indexes = [home_of(sets, name).only(name) for name in roles.indexes]
+    index_days = {
+        index.names[0]: np.unique(holidays.in_week(index, trading_week(index.dates)).dates)
+        for index in indexes
+    }
     rates = [_dated_rate(each, job) for each in rates]
     if (last := window.cut(data)) is not None:
-        if not any(
-            map(never_closes, index_days.values())
-        ):  # A Sunday's label holds Friday's price.
-            last = np.busday_offset(last + DAY, 0, "forward") - DAY
-        sets, rates = (
-            [s.columns(slice(s.dates.searchsorted(last, "right"))) for s in each]
-            for each in (sets, rates)
-        )
+        weeks = list(map(trading_week, index_days.values()))
+        sets, rates = ([_up_to(series, last, weeks) for series in each] for each in (sets, rates))
     spec = job.model.risk_free
     rate = Rate(spec, rates[0] if rates else None) if spec else None
     return Cleaned(sets, rate, index_days, clashes, failures, datings)
+
+
+def _up_to(series: SeriesSet, last: np.datetime64, weeks: list[Array]) -> SeriesSet:
+    if series.spacing != "daily":  # A month's label on a Sunday holds Friday's price.
+        last = np.busday_offset(last + DAY, 0, "forward", np.any(weeks, axis=0)) - DAY
+    return series.columns(slice(series.dates.searchsorted(last, "right")))
 
 
 def _dated_rate(series: SeriesSet, job: Job) -> SeriesSet:

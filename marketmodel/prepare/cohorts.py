@@ -3,11 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from marketmodel.arrays import Array
 from marketmodel.config.data import Data
-from marketmodel.prepare.periods import FIRST, Closing, plain_closing
+from marketmodel.prepare.periods import FIRST, OWN, Closing, month_start, plain_closing
 from marketmodel.prepare.series import SeriesSet
 from marketmodel.records.facts import Fact, Stopped, fact
 from marketmodel.records.market import Roles
+
+_Key = tuple[str, Closing, str | None]
+"""An index, a closing day, and a series whose own dates are the closing days."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,7 @@ class Cohort:
     index: str
     closing: Closing
     stocks: tuple[str, ...]
+    own_days: Array | None  # If `closing` is OWN.
 
 
 def too_coarse(name: str, series: SeriesSet, frequency: str) -> Fact:
@@ -32,9 +39,9 @@ def form(
             role = "index" if name in roles.indexes else "factor"
             raise Stopped(fact("unusable", name, role=role, cause=why))
 
-    members: dict[tuple[str, Closing], list[str]] = {}
+    members: dict[_Key, list[str]] = {}
     failures: dict[str, Fact] = {}
-    known: dict[tuple[int, str, str | None], tuple[Closing, Fact | None]] = {}
+    known: dict[tuple[int, str, str | None], tuple[_Key, Fact | None]] = {}
     for stock in roles.stocks:
         if stock in failed:
             continue
@@ -42,20 +49,25 @@ def form(
         key = id(homes[stock]), index, pair
         if key not in known or known[key][1]:
             needed = {n: homes[n] for n in (stock, index, *roles.factors, *filter(None, [pair]))}
-            known[key] = _closing(needed, homes[index], data), _fault(needed, data)
-        closing, why = known[key]
+            known[key] = _key(needed, index, data), _fault(needed, data)
+        cohort, why = known[key]
         if why:
             failures[stock] = why
         else:
-            members.setdefault((index, closing), []).append(stock)
+            members.setdefault(cohort, []).append(stock)
 
     for stock in (stock for stock in roles.stocks if stock in failed or stock in failures):
         index = roles.index_of(stock)
-        default = index, _closing({index: homes[index]}, homes[index], data)
+        default = _key({index: homes[index]}, index, data)
         members.setdefault(next((k for k in members if k[0] == index), default), []).append(stock)
     cohorts = [
-        Cohort(index, closing, tuple(sorted(stocks, key=roles.row_of.__getitem__)))
-        for (index, closing), stocks in members.items()
+        Cohort(
+            index,
+            closing,
+            tuple(sorted(stocks, key=roles.row_of.__getitem__)),
+            homes[own].dates if own else None,
+        )
+        for (index, closing, own), stocks in members.items()
     ]
     return cohorts, failures
 
@@ -65,11 +77,18 @@ def _fixed(needed: Mapping[str, SeriesSet]) -> dict[str, Closing]:
     return {name: each.closing for name, each in needed.items() if each.spacing != "daily"}
 
 
-def _closing(needed: Mapping[str, SeriesSet], index: SeriesSet, data: Data) -> Closing:
-    fixed = list(_fixed(needed).values())
-    if FIRST in fixed:
-        return FIRST if index.spacing == "daily" else None
-    return fixed[0] if fixed else plain_closing(data.period_ends)
+def _key(needed: Mapping[str, SeriesSet], index: str, data: Data) -> _Key:
+    fixed = _fixed(needed)
+    if FIRST in fixed.values():
+        return index, FIRST if needed[index].spacing == "daily" else None, None
+    for name, closing in reversed(fixed.items()):
+        return index, closing, needed[name].names[0] if closing == OWN else None
+    return index, plain_closing(data.period_ends), None
+
+
+def _same_days(one: SeriesSet, other: SeriesSet) -> bool:
+    shared = one.dates[np.isin(month_start(one.dates), month_start(other.dates))]
+    return bool(np.isin(shared, other.dates).sum() >= 0.9 * len(shared))
 
 
 def _fault(needed: Mapping[str, SeriesSet], data: Data) -> Fact | None:
@@ -89,7 +108,9 @@ def _fault(needed: Mapping[str, SeriesSet], data: Data) -> Fact | None:
         ("", None)
     ]
     for other, its_closing in rest:
-        if its_closing != closing:
+        if its_closing != closing or (
+            closing == OWN and not _same_days(needed[name], needed[other])
+        ):
             days = {"closing": closing, "other": other, "other_closing": its_closing}
             return fact("closes_differ", subject, of=name, **days, **about)
     return None

@@ -16,12 +16,13 @@ from marketmodel.prepare import comoving
 from marketmodel.prepare.periods import (
     DAY,
     FIRST,
+    OWN,
     month_start,
     never_closes,
     plain_closing,
     weekday,
 )
-from marketmodel.prepare.series import EARLY_DAYS, SeriesSet, home_of
+from marketmodel.prepare.series import EARLY_DAYS, NO_USUAL_DAY, SeriesSet, home_of
 from marketmodel.records.facts import Fact, fact
 from marketmodel.records.market import Roles
 
@@ -150,7 +151,9 @@ def _months(series: SeriesSet, reading: str) -> SeriesSet:
     written, starts = series.written, month_start(series.written)
     early = written - starts < EARLY_DAYS * DAY
     if series.usual_day not in (1, None) or not early.any():
-        return replace(series, closing=series.usual_day)
+        return replace(
+            series, closing=OWN if series.usual_day == NO_USUAL_DAY else series.usual_day
+        )
     if reading == DAY_OF_PRICE:  # Such a price closes the month before.
         early &= np.append(True, starts[1:] != starts[:-1])
         dates = np.where(early, starts - DAY, written)

@@ -83,7 +83,7 @@ def as_fitted(
     unfinished = (periods.starts <= today) & (today <= periods.ends)
     gaps[:, unfinished] = Gap.UNFINISHED
     stocks[:, unfinished | np.isnan(index)] = np.nan
-    whole = (stocks.copy(), index.copy()) if job.data.exclude else None
+    whole = (np.where(np.isinf(stocks), np.nan, stocks), index.copy()) if job.data.exclude else None
     mark(gaps, excluded, Gap.EXCLUDED)
     stocks[:, excluded] = index[excluded] = np.nan
     factors = convert(logs[count + 1 : count + 1 + len(job.model.factors)].T).copy()

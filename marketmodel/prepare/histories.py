@@ -80,11 +80,12 @@ def gather(
 
     def other(frequency: Frequency, closing: Closing = None) -> History | None:
         has_rate = cleaned.rate is not None and cleaned.rate.can_make(frequency)
-        if not cohort.index.can_make(frequency) or (job.model.is_excess(name) and not has_rate):
+        if not cohort.index.can_make(frequency) or (cohort.index_lacks_rate and not has_rate):
             return None
         periods, _ = window.finished(calendar.covering(days, frequency, closing), days, today)
-        kept = np.count_nonzero(calendar.weekdays_after(fitted.ends[-1], periods.ends) <= 0)
-        return history(aligning.align(cohort, periods[:kept], cleaned, job)) if kept > 1 else None
+        later = calendar.weekdays_after(fitted.ends[-1], periods.ends, calendar.trading_week(days))
+        kept = np.count_nonzero(later <= 0)
+        return history(aligning.align(cohort, periods[:kept], cleaned)) if kept > 1 else None
 
     found = {str(fitted.frequency): history(main)}
     for frequency in get_args(Frequency):

@@ -9,29 +9,36 @@ from marketmodel.arrays import Array
 from marketmodel.prepare.periods import weekday
 from marketmodel.prepare.series import SeriesSet
 
-_STRAY = 0.02  # The share of an index's rows that may fall on weekends by mistake.
+
+def in_week(series: SeriesSet, week: Array) -> SeriesSet:
+    """A daily set on the weekdays that an index trades, so that both cover the same days.
+
+    Another day's price is passed over, and its return counts towards the next trading day.
+    """
+    if series.spacing != "daily":
+        return series
+    if series.is_prices:
+        return series.columns(week[weekday(series.dates)])
+    return replace(series, dates=np.busday_offset(series.dates, 0, "forward", week))
 
 
-def on_trading_days(sets: Sequence[SeriesSet], indexes: Sequence[SeriesSet]) -> list[SeriesSet]:
+def without_holidays(sets: Sequence[SeriesSet], indexes: Sequence[SeriesSet]) -> list[SeriesSet]:
     daily = [index.dates for index in indexes if index.spacing == "daily"]
     traded = np.concatenate(daily) if daily else np.array([], "datetime64[D]")
-    weekdays_only = len(traded) > 0 and np.mean(weekday(traded) > 4) < _STRAY
     names = {index.names[0] for index in indexes}
     found = []
     for each in sets:
-        if each.spacing != "daily":
+        if each.spacing != "daily" or each.is_prices:
             found.append(each)
-        elif each.is_prices:  # A Sunday's price would not cover the same days as the index's.
-            found.append(each.columns(weekday(each.dates) < 5) if weekdays_only else each)
         elif len(each.names) == 1 and each.names[0] in names:
             others = [other.dates[other.held] for other in sets if other.spacing == "daily"]
-            found.append(_without_holidays(each, np.concatenate(others), names))
+            found.append(_of_returns(each, np.concatenate(others), names))
         else:
-            found.append(_without_holidays(each, traded, names))
+            found.append(_of_returns(each, traded, names))
     return found
 
 
-def _without_holidays(returns: SeriesSet, traded: Array, indexes: set[str]) -> SeriesSet:
+def _of_returns(returns: SeriesSet, traded: Array, indexes: set[str]) -> SeriesSet:
     """A blank is a gap if the market was open. It was not, if a whole table of series is blank."""
     present = ~np.isnan(returns.values)
     held, is_open = returns.held, np.isin(returns.dates, traded)

@@ -12,12 +12,15 @@ from marketmodel.records.returns import PER_YEAR, Periods
 DAY = np.timedelta64(1, "D")
 Days = Array | np.datetime64
 Closing = int | str | None
-"""A weekday, a day of the month, or "first" trading day. None is Friday, or the month's end."""
-FIRST = "first"
+"""A weekday, a day of the month, FIRST or OWN. None is Friday, or the month's end."""
+FIRST = "first"  # The month's first trading day.
+OWN = "own"  # Whichever day a monthly series' row is dated.
+MONDAY_TO_FRIDAY = np.arange(7) < 5
 LONGEST_GAP = 7  # Days.
 # The longest gap, in days, that each spacing usually has.
 _SPACINGS = {"daily": 4, "weekly": 24, "monthly": 45}
-_WEEKEND_SHARE = 0.25  # Two days in seven are 0.29; a six-day market has 0.17.
+_STRAY = 0.02  # The share of a market's rows that may fall on a closed weekday by mistake.
+_THREE_WEEKS = 15
 
 
 def current_day() -> date:
@@ -65,20 +68,31 @@ def period_start(days: Days, frequency: str, closing: Closing = None) -> Array:
     return np.asarray(ends - (6 if frequency == "weekly" else 0) * DAY)
 
 
+def trading_week(days: Array) -> Array:
+    """The weekdays, from Monday, on which a market with these dates is open."""
+    if spacing_of(days) != "daily":
+        return MONDAY_TO_FRIDAY
+    usual = np.bincount(weekday(days), minlength=7) > _STRAY * len(days)
+    return np.asarray(usual | MONDAY_TO_FRIDAY if len(days) < _THREE_WEEKS else usual)
+
+
 def never_closes(days: Array) -> bool:
-    """Whether these are the days of a market that trades all week."""
-    return spacing_of(days) == "daily" and bool(np.mean(weekday(days) > 4) > _WEEKEND_SHARE)
+    return bool(trading_week(days).all())
 
 
 def per_year(days: Array, frequency: str) -> int:
     return 365 if frequency == "daily" and never_closes(days) else PER_YEAR[frequency]
 
 
-def covering(days: Array, frequency: Frequency, closing: Closing = None) -> Periods:
-    """Every period that `days` span, after one more for a first return to start from."""
+def covering(
+    days: Array, frequency: Frequency, closing: Closing = None, own: Array | None = None
+) -> Periods:
+    """Every period that `days` span, after one more for a first return to start from.
+
+    `own` holds the dates on which months close, if `closing` is OWN.
+    """
     if frequency == "daily":
-        all_week = never_closes(days)
-        before = days[0] - DAY if all_week else np.busday_offset(days[0] - DAY, 0, "backward")
+        before = np.busday_offset(days[0] - DAY, 0, "backward", trading_week(days))
         ends = np.append(before, days)
         return Periods(frequency, ends, ends, per_year(days, frequency))
     before = period_start(days[0], frequency, closing) - DAY
@@ -90,11 +104,15 @@ def covering(days: Array, frequency: Frequency, closing: Closing = None) -> Peri
         traded = days[np.minimum(days.searchsorted(ends), len(days) - 1)]
         ends = np.where((traded >= ends) & (traded < ends + LONGEST_GAP * DAY), traded, ends)
         starts, ends = ends[:-1] + DAY, ends[1:]
+    if own is not None:
+        latest = own[np.maximum(own.searchsorted(ends, "right") - 1, 0)]
+        ends = np.where((latest >= starts) & (latest <= ends), latest, ends)
+        starts = np.append(starts[0], ends[:-1] + DAY)
     return Periods(frequency, starts, ends, PER_YEAR[frequency], closing)
 
 
-def weekdays_after(day: Days, end: Days) -> Array:
-    return np.asarray(np.busday_count(day + DAY, end + DAY))
+def weekdays_after(day: Days, end: Days, week: Array = MONDAY_TO_FRIDAY) -> Array:
+    return np.asarray(np.busday_count(day + DAY, end + DAY, week))
 
 
 def spacing_of(dates: Array) -> str:

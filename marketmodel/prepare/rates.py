@@ -20,6 +20,11 @@ class Rate:
     spec: RiskFree
     series: SeriesSet | None  # As written; None for a constant.
 
+    @property
+    def is_daily_return(self) -> bool:
+        daily = self.series is not None and self.series.spacing == "daily"
+        return daily and self.spec.quote == "period_return"
+
     def can_make(self, frequency: str) -> bool:
         if self.series is None or self.series.can_make(frequency):
             return True

@@ -3,7 +3,7 @@
 import numpy as np
 
 from marketmodel.arrays import Array, blocks
-from marketmodel.prepare.periods import DAY, LONGEST_GAP, weekdays_after
+from marketmodel.prepare.periods import DAY, LONGEST_GAP, trading_week, weekdays_after
 from marketmodel.prepare.series import SeriesSet
 from marketmodel.records.returns import Gap, Periods
 
@@ -123,6 +123,7 @@ def _compound(values: Array, series: SeriesSet, periods: Periods) -> Array:
         return sums
 
     after_gap = np.diff(days, prepend=days[0], append=days[-1]).astype(int) > LONGEST_GAP
+    after_gap[-1] = True
     logs = np.where(after_gap[:-1], np.nan, values)
     if periods.frequency == "daily":
         opens = (start == 0) | (days[start - 1] == periods.ends[held - 1])
@@ -131,7 +132,8 @@ def _compound(values: Array, series: SeriesSet, periods: Periods) -> Array:
         new_year = [days[0].astype("datetime64[Y]").astype("datetime64[D]")]
         missed = np.busday_count(periods.starts[held], days[start], holidays=new_year)
         opens = (start > 0) | (missed == 0)
-        closes = ~after_gap[stop] | (weekdays_after(days[stop - 1], periods.ends[held]) < 2)
+        unseen = weekdays_after(days[stop - 1], periods.ends[held], trading_week(days))
+        closes = ~after_gap[stop] | (unseen < 2)
     totals = np.add.reduceat(logs[:, : stop[-1]], start, axis=1)
     sums[:, held] = np.where(opens & closes, totals, np.nan)
     return sums

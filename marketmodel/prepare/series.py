@@ -8,11 +8,19 @@ import numpy as np
 from marketmodel.arrays import Array
 from marketmodel.config.fields import Holds, day_range
 from marketmodel.errors import DataError
-from marketmodel.prepare.periods import Closing, month_start, spacing_of, weekday
+from marketmodel.prepare.periods import (
+    DAY,
+    Closing,
+    month_start,
+    spacing_of,
+    weekday,
+    weekdays_after,
+)
 from marketmodel.records.prices import Origin, Panel
 
 EARLY_DAYS = 4  # A month's first trading day can follow a weekend and a holiday.
-_LATE_DAY = 24  # From here on, a monthly row is within a week of the month's end.
+NO_USUAL_DAY = -1
+_FEWEST_MONTHS = 6
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,9 @@ class SeriesSet:
     origins: tuple[Origin, ...]
     spacing: str
     usual_day: int | None
-    """Of weekly rows, the weekday from 0. Of monthly ones, 1 if early, or a day in mid-month."""
+    """Of weekly rows, the weekday from 0. Of monthly ones: None for the month's end, 1 for its
+    start, the day that they fall on or just before, or NO_USUAL_DAY.
+    """
     written: Array  # (n,) the dates that the user sees
     dates: Array  # (n,) the days that they stand for, ascending
     values: Array  # (m, n) prices or returns; after the step `units`, prices or log returns
@@ -133,5 +143,14 @@ def _usual_day(dates: Array, spacing: str) -> int | None:
     day = (dates - month_start(dates)).astype(int) + 1
     if np.count_nonzero(day <= EARLY_DAYS) >= 0.9 * len(np.unique(month_start(dates))):
         return 1
+    at_the_end = weekdays_after(dates, month_start(dates, 1) - DAY) <= 1
     usual = int(np.bincount(day).argmax())
-    return usual if EARLY_DAYS < usual < _LATE_DAY else None
+    if np.mean(day == usual) > 0.6 and EARLY_DAYS < usual < 31 and np.mean(at_the_end) < 0.95:
+        return (
+            usual if np.mean((day > usual - EARLY_DAYS) & (day <= usual)) > 0.95 else NO_USUAL_DAY
+        )
+    return (
+        None
+        if len(day) < _FEWEST_MONTHS or np.mean(at_the_end | (day == 1)) > 0.7
+        else NO_USUAL_DAY
+    )

@@ -19,17 +19,15 @@ def unchanged_runs(series: SeriesSet, window: Periods) -> list[Fact]:
     values, written = series.values[:, inside], series.written[inside]
     same = values[:, 1:] == (values[:, :-1] if series.is_prices else 0)
     suspects = np.flatnonzero((same[:, 1:] & same[:, :-1]).any(axis=1))
-    rows, first, last = runs(same[suspects])
-    prices = last - first + 2
-    long = np.flatnonzero(prices >= _STALE_PRICES.get(series.spacing, 4))
-    longest = {suspects[rows[i]]: i for i in long[np.argsort(prices[long], kind="stable")]}
-    return [
-        fact(
-            "unchanged_prices",
-            series.names[row],
-            prices=int(prices[i]),
-            first=str(written[first[i]]),
-            last=str(written[last[i] + 1]),
-        )
-        for row, i in longest.items()
-    ]
+    found = []
+    for row in suspects.tolist():
+        columns = np.flatnonzero(~np.isnan(values[row]))  # A blank does not end a run.
+        own = values[row, columns]
+        _, first, last = runs((own[1:] == (own[:-1] if series.is_prices else 0))[None])
+        i = (last - first).argmax()
+        if (prices := int(last[i] - first[i]) + 2) >= _STALE_PRICES.get(series.spacing, 4):
+            start, end = map(str, written[columns[[first[i], last[i] + 1]]])
+            found.append(
+                fact("unchanged_prices", series.names[row], prices=prices, first=start, last=end)
+            )
+    return found

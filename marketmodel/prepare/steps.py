@@ -105,9 +105,9 @@ def _prepare_cohort(
     data, roles, days = job.data, market.roles, cleaned.index_days[cohort.index]
     members = aligning.members(cohort, cleaned, roles, job, failed)
     every, unfinished = window.finished(
-        covering(days, data.frequency, cohort.closing), days, today, data
+        covering(days, data.frequency, cohort.closing, cohort.own_days), days, today, data
     )
-    aligned = aligning.align(members, every, cleaned, job, with_gaps=True)
+    aligned = aligning.align(members, every, cleaned, with_gaps=True)
     span = fitting.choose_window(members, aligned, data, days)
     periods = every[span]
     if cleaned.rate and aligned.rate is not None:

@@ -65,10 +65,11 @@ def finished(
         periods = periods[: max(int(periods.starts.searchsorted(last_day, "right")), 1)]
     first, last, frequency = periods.starts[-1], periods.ends[-1], periods.frequency
     named = last_day is not None and last_day <= last
-    all_week, stop = calendar.never_closes(days), cut(data) if data else None
+    week, stop = calendar.trading_week(days), cut(data) if data else None
+    all_week = week.all()
 
     def missed_after(day: np.datetime64) -> int:
-        return int((last - day) // DAY if all_week else calendar.weekdays_after(day, last))
+        return int(calendar.weekdays_after(day, last, week))
 
     allowed = 0 if all_week else _MOST_MISSED_IF_NAMED[frequency] if named else _MOST_MISSED
     why = None

@@ -11,6 +11,7 @@ from marketmodel.prepare import (
     comoving,
     corrections,
     dating,
+    holidays,
     influence,
     odd_prices,
     sampling,
@@ -42,7 +43,8 @@ def period_returns(panel: Panel, data: Data) -> tuple[Periods, Array]:
     days, closing = _calendar(sets), _closing(sets, data)
     if len(days) < 2:
         raise Stopped(fact("too_few_prices"))
-    every = calendar.covering(days, data.frequency, closing)
+    own = next((each.dates for each in sets if each.closing == calendar.OWN), None)
+    every = calendar.covering(days, data.frequency, closing, own)
     periods, _ = window.finished(every, days, np.datetime64(calendar.current_day()))
     closes = days[np.maximum(days.searchsorted(periods.ends, "right") - 1, 0)]
     returns, row_of = (
@@ -50,13 +52,12 @@ def period_returns(panel: Panel, data: Data) -> tuple[Periods, Array]:
         {n: i for i, n in enumerate(panel.names)},
     )
     for each in sets:
-        if each.spacing == "daily" and not calendar.never_closes(days):
-            each = each.columns((calendar.weekday(each.dates) < 5) | np.isin(each.dates, days))
-        own = np.empty((len(each.names), len(periods)))
-        sampling.sample(each, periods, closes, own)
-        returns[[row_of[name] for name in each.names]] = own
+        each = holidays.in_week(each, calendar.trading_week(days))
+        found = np.empty((len(each.names), len(periods)))
+        sampling.sample(each, periods, closes, found)
+        returns[[row_of[name] for name in each.names]] = found
         odd = odd_prices.of_stocks(each, _market_of(each), data)
-        wrong = influence.reach(each, odd, periods, own).counts & (
+        wrong = influence.reach(each, odd, periods, found).counts & (
             odd.severity > Severity.COULD_BE_REAL
         )
         faults += [odd_prices.as_fact(each, odd, at) for at in np.flatnonzero(wrong).tolist()]

@@ -25,7 +25,7 @@ class Periods:
     ends: Array
     per_year: int
     closing: int | str | None = None
-    """A weekday, a day of the month or "first", unless periods end on Friday or with the month."""
+    """A weekday, a day of the month, "first" or "own", unless it is Friday or the month's end."""
 
     def __len__(self) -> int:
         return len(self.ends)

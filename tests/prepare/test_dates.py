@@ -215,3 +215,58 @@ def test_weeks_in_a_version_1_replay_keep_their_dates(run, years):
     replay.write_text(text.replace("[[data.files]]", '[[data.files]]\ndated = "label"'))
     assert 'dated = "label"' in replay.read_text()
     assert mm.run(replay, "again").table.equals(outcome.table)
+
+
+@pytest.mark.parametrize("rule", ["the 25th", "the 15th or after", "last Friday"])
+def test_monthly_rows_before_the_month_s_end_meet_a_daily_index_on_their_dates(run, years, rule):
+    years = years["2015":]
+    rows = {
+        "the 25th": closes(years[years.index.day <= 25], "M"),
+        "the 15th or after": years[years.index.day >= 15].groupby(lambda d: str(d)[:7]).head(1),
+        "last Friday": closes(years[years.index.day_of_week == 4], "M"),
+    }[rule]
+    for files in ([rows[["ACME"]], years[["MKT"]]], [rows]):
+        assert run(*files).table.loc["ACME", ["n", "beta"]].tolist() == [
+            59,
+            pytest.approx(beta_of(rows)),
+        ]
+    with pytest.raises(mm.DataError, match="cover different days"):
+        run(rows[["ACME"]], closes(years[["MKT"]], "M"))
+
+
+def test_daily_returns_that_stop_early_make_no_last_period(run, years):
+    returns = years[["ACME"]].pct_change()[:"2019-12-16"].iloc[1:], {"holds": "returns"}
+    assert run(returns, years[["MKT"]], data=WEEKLY).table["last"].item() == "2019-12-13"
+    rate = pd.DataFrame({"RF": 0.0002}, years[:"2019-12-03"].index)
+    model = {"risk_free": {"series": "RF", "quote": "period_return"}}
+    assert run(years, rate, model=model).table["last"].tolist() == ["2019-11"] * 2
+
+
+def test_a_daily_excess_index_is_made_whole_before_it_is_compounded(run, years):
+    french = pd.DataFrame({"Mkt-RF": years["MKT"].pct_change() - 0.0003, "RF": 0.0003}).iloc[1:]
+    model = {"risk_free": {"series": "RF", "quote": "period_return"}}
+    outcome = run(
+        years[["MKT"]], (french, {"holds": "returns"}), data={"index": "Mkt-RF"}, model=model
+    )
+    assert outcome.table.loc["MKT", ["alpha", "beta"]].tolist() == pytest.approx([0, 1], abs=1e-10)
+
+
+def test_each_stock_keeps_its_own_index_s_week(run, years):
+    coin = make_prices(1827, "D", ["ACME", "BOLT"], seed=5, start="2014-12-31")
+    expected = beta_of(closes(coin[["ACME"]].join(years["MKT"], how="inner"), "M"))
+    both = run(
+        coin.rename(columns={"MKT": "ALL"}), years[["MKT"]], data={"indexes": {"BOLT": "ALL"}}
+    )
+    returns = run((coin[["ACME"]].pct_change().iloc[1:], {"holds": "returns"}), years[["MKT"]])
+    assert [each.table.loc["ACME", "beta"] for each in (both, returns)] == pytest.approx(
+        [expected] * 2
+    )
+
+
+@pytest.mark.parametrize(("week", "end"), [("1111111", "2019-05"), ("1111001", "2019-06-28")])
+def test_no_weekend_after_the_end_is_used(run, week, end):
+    prices = make_prices(900, "D", start="2017-06-01")
+    prices = prices[np.is_busday(prices.index.to_numpy("datetime64[D]"), weekmask=week)]
+    changed = prices.copy()
+    changed.loc[changed.index > pd.Period(end).end_time, "ACME"] *= 1.05
+    assert run(prices, data={"end": end}).table.equals(run(changed, data={"end": end}).table)

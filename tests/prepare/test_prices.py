@@ -176,3 +176,16 @@ def test_a_blank_in_the_index_on_a_day_that_stocks_traded_is_a_gap(run, years):
     returns = years.pct_change().iloc[1:]
     returns.loc["2017-06-14", "MKT"] = np.nan
     assert acme(run(returns, entry={"holds": "returns"}), "n") == 59
+
+
+def test_a_blank_does_not_hide_stale_prices(run, years):
+    years.iloc[100:118, 0] = years.iloc[100, 0]
+    years.iloc[109, 0] = np.nan
+    assert acme(run(years), "flags") == "17 unchanged prices"
+
+
+def test_a_total_loss_does_not_empty_the_beta_with_nothing_excluded(run, prices):
+    returns = prices.pct_change().iloc[1:]
+    returns.iloc[-1, 0] = -1
+    outcome = run(returns, entry={"holds": "returns"}, data={"exclude": "2018-01"})
+    assert acme(outcome, "beta_all_periods") == pytest.approx(beta_of(prices.iloc[:-1]))

@@ -47,6 +47,8 @@ def period_name(periods: Periods) -> str:
         return "trading days of the index"
     if periods.frequency == "weekly":
         return f"weeks that end on {str(periods.closing or 'friday').capitalize()}"
+    if periods.closing == "own":
+        return "months that end on the dates of the monthly prices"
     if periods.closing == "first":
         return "months, from one first trading day to the next"
     return f"months that end on day {periods.closing}" if periods.closing else "calendar months"

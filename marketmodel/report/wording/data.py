@@ -189,4 +189,5 @@ def closing_day(closing: int | str | None) -> str:
     return {
         None: "the usual day (Friday, or the month's last)",
         "first": "the month's first day",
+        "own": "days that vary",
     }.get(closing, f"{str(closing).capitalize()}s")
