@@ -48,7 +48,7 @@ def quarterly_forecasts(days):
         ahead, daily = slice(stop, stop + DAYS_AHEAD), (y[:, past], x[past])
         if np.isnan(last_year := slope(y[:, year], x[year])).all():
             continue
-        given = estimators.Evidence(None, None, None, daily, estimators.NO_INTERVALS, None, None)
+        given = estimators.Evidence(*[None] * 4, daily, estimators.NO_INTERVALS, None, None)
         forecast, deviation, _ = estimators.forecast(given)
         found = {
             "year": dates[stop - 1].year,

@@ -1,17 +1,16 @@
 """What the data leave in doubt for each stock: its flags, and the periods that it lost."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from marketmodel.arrays import Array, blocks, runs
+from marketmodel.arrays import Array, blocks, runs, stacked, take
 from marketmodel.records.columns import Column, Unit
 from marketmodel.records.facts import Fact
 from marketmodel.records.market import Roles
 from marketmodel.records.results import Findings, Results
-from marketmodel.records.returns import Sample
+from marketmodel.records.returns import Gap, Returns, Sample
 from marketmodel.stats import ols
 
 _NOTHING_EXCLUDED = (
@@ -29,16 +28,41 @@ class Stretch(NamedTuple):
     why: int  # A Gap.
 
 
-@dataclass(frozen=True)
-class Doubts:
-    left_out: Mapping[str, list[Stretch]]
+class LeftOut:
+    """Each stock's periods without a return. A market has many, so they are listed on demand."""
+
+    def __init__(self, returns: Returns) -> None:
+        self._row_of, parts = returns.roles.row_of, []
+        for sample in returns.samples:
+            rows, first, last = runs(sample.gaps)
+            labels = sample.periods.labels.astype(object)
+            stretches = labels[first], labels[last], last - first + 1, sample.gaps[rows, first]
+            parts.append((sample.rows[rows], stretches))
+        rows, stretches = stacked(parts)
+        order = np.argsort(rows, kind="stable")
+        self._stretches = take(stretches, order)
+        self._starts = rows[order].searchsorted(np.arange(len(self._row_of) + 1)).tolist()
+        cells = rows * len(Gap) + stretches[3]
+        totals = np.bincount(cells, stretches[2], len(self._row_of) * len(Gap))
+        self._totals = totals.astype(int).reshape(-1, len(Gap)).tolist()
+
+    def stretches(self, name: str) -> list[Stretch]:
+        if (row := self._row_of.get(name)) is None:
+            return []
+        own = slice(*self._starts[row : row + 2])
+        return list(
+            map(Stretch._make, zip(*(part[own].tolist() for part in self._stretches), strict=True))
+        )
+
+    def totals(self, name: str) -> list[int]:
+        """How many periods each kind of Gap cost."""
+        return self._totals[self._row_of[name]] if name in self._row_of else []
 
 
 def analyse(results: Results) -> Findings:
     """A flag's `series` is the stock, and its value `of` is the series in doubt."""
     returns, estimated = results.returns, results.facts("market_model").estimated
     flags: list[Fact] = []
-    left_out: dict[str, list[Stretch]] = {}
     for sample in returns.samples:
         users = _users(sample, returns.roles, estimated[sample.rows])
         flags += _without_each_price(sample, users)
@@ -47,11 +71,10 @@ def analyse(results: Results) -> Findings:
             for flag in returns.flags
             for row in users.get(flag.series, ())
         ]
-        left_out |= _left_out(sample)
     columns = {}
     if results.job.data.exclude:
         columns = dict(zip(_NOTHING_EXCLUDED, returns.each(_with_excluded), strict=True))
-    return Findings(Doubts(left_out), columns, flags=flags)
+    return Findings(LeftOut(returns), columns, flags=flags)
 
 
 def _users(sample: Sample, roles: Roles, estimated: Array) -> dict[str, list[int]]:
@@ -86,22 +109,6 @@ def _without_each_price(sample: Sample, users: Mapping[str, list[int]]) -> list[
         )
         for (odd, row), (alpha, beta) in zip(cases, found.tolist(), strict=True)
     ]
-
-
-def _left_out(sample: Sample) -> dict[str, list[Stretch]]:
-    rows, first, last = runs(sample.gaps)
-    labels = sample.periods.labels.astype(object)
-    found: dict[str, list[Stretch]] = {}
-    stretches = zip(
-        labels[first],
-        labels[last],
-        (last - first + 1).tolist(),
-        sample.gaps[rows, first].tolist(),
-        strict=True,
-    )
-    for row, stretch in zip(rows.tolist(), map(Stretch._make, stretches), strict=True):
-        found.setdefault(sample.names[row], []).append(stretch)
-    return found
 
 
 def _with_excluded(sample: Sample) -> tuple[Array, Array]:

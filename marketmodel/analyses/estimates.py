@@ -56,7 +56,17 @@ def _of_sample(
     daily = None
     if days:
         daily = days.stocks[:, days.window_start :], days.index_kept[days.window_start :]
-    given = Evidence(sample.stocks, sample.index, fit, daily, NO_INTERVALS, prior, job.estimators)
+    plain = Slope(fit.beta, fit.headline.beta.se, fit.df)
+    given = Evidence(
+        sample.stocks,
+        sample.index,
+        plain,
+        fit.reported.beta.se,
+        daily,
+        NO_INTERVALS,
+        prior,
+        job.estimators,
+    )
     shown, fitted = np.flatnonzero(np.isin(sample.rows, results.detailed)), ~np.isnan(fit.beta)
     found, valued = {}, job.valuation.has_peers or job.valuation.risk_free is not None
     for name, estimator in ESTIMATORS.items():

@@ -8,7 +8,7 @@ import numpy as np
 from marketmodel.analyses.regression import measure
 from marketmodel.arrays import Array, divide, in_blocks, shifted, take
 from marketmodel.config.estimators import Estimators
-from marketmodel.records.regression import Method, Regression
+from marketmodel.records.regression import Method
 from marketmodel.stats import covariance
 from marketmodel.stats import forecast as next_year
 from marketmodel.stats import ols as solver
@@ -37,7 +37,8 @@ class Evidence:
 
     y: Array  # (m, n)
     x: Array  # (n,)
-    fit: Regression  # Of y on x.
+    plain: Slope  # Of y on x, with the headline's error.
+    reported_se: Array
     daily: tuple[Array, Array] | None  # The window's daily log returns: stocks, then index.
     method: Method  # NO_INTERVALS when only the betas are wanted.
     prior: Prior
@@ -45,7 +46,10 @@ class Evidence:
 
     def of(self, rows: Array, method: Method) -> "Evidence":
         daily = self.daily and (self.daily[0][rows], self.daily[1])
-        return replace(self, y=self.y[rows], fit=take(self.fit, rows), daily=daily, method=method)
+        plain, se = take(self.plain, rows), self.reported_se[rows]
+        return replace(
+            self, y=self.y[rows], plain=plain, reported_se=se, daily=daily, method=method
+        )
 
 
 def slope(fit: solver.Fit, fewest_df: float = FEWEST_DF) -> Array:
@@ -53,6 +57,9 @@ def slope(fit: solver.Fit, fewest_df: float = FEWEST_DF) -> Array:
 
 
 def _first_slope(given: Evidence, x: Array) -> Slope:
+    if given.method is NO_INTERVALS:
+        quick = solver.fit(given.y, x)
+        return Slope(slope(quick), np.full(len(quick.n), np.nan), quick.df)
     fit = measure(given.y, x.reshape(len(x), -1), given.method)
     return Slope(np.where(fit.df >= FEWEST_DF, fit.beta, np.nan), fit.headline.beta.se, fit.df)
 
@@ -75,7 +82,7 @@ def towards_one(beta: Array) -> Array:
 
 
 def ols(given: Evidence) -> Slope:
-    return Slope(given.fit.beta, given.fit.headline.beta.se, given.fit.df)
+    return given.plain
 
 
 def blume(given: Evidence) -> Slope:
@@ -85,7 +92,7 @@ def blume(given: Evidence) -> Slope:
 
 def vasicek(given: Evidence) -> Slope:
     """w β + (1 - w) prior, with w = v / (v + se²); the error is √w times beta's."""
-    (beta, headline_se, df), se, prior = ols(given), given.fit.reported.beta.se, given.prior
+    (beta, headline_se, df), se, prior = ols(given), given.reported_se, given.prior
     weight = np.where(se == 0, 1.0, divide(prior.variance, prior.variance + se**2))
     return Slope(weight * beta + (1 - weight) * prior.mean, np.sqrt(weight) * headline_se, df)
 
@@ -109,6 +116,8 @@ def scholes_williams(given: Evidence) -> Slope:
     own_lag = solver.fit(np.broadcast_to(x, used.shape), lag, mask=used)
     divisor = 1 + 2 * np.sign(own_lag.coefficients[:, 1]) * np.sqrt(own_lag.r2)
     divisor[~(divisor > _WEAKEST_DIVISOR)] = np.nan
+    if given.method is NO_INTERVALS:
+        return Slope(total / divisor, se * np.nan, df)
     # It is an instrumental-variable slope, with the three index returns' sum as the instrument.
     ratio = np.sqrt(divide(_variance(lag + x + lead, used), _variance(x, used)))
     return Slope(total / divisor, se * ratio / divisor, df)

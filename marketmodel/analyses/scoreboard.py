@@ -8,13 +8,12 @@ import numpy as np
 
 from marketmodel.analyses import estimators
 from marketmodel.analyses.estimators import NO_INTERVALS
-from marketmodel.analyses.regression import measure
 from marketmodel.analyses.rolling import most_of
 from marketmodel.arrays import Array, Columns, divide
 from marketmodel.config.estimators import ESTIMATORS, Estimators
 from marketmodel.records.results import Findings, Results
 from marketmodel.records.returns import History
-from marketmodel.stats import inference, ols
+from marketmodel.stats import covariance, inference, ols
 
 YEARS_FITTED = 5
 _FEWEST_YEARS = 5
@@ -115,14 +114,15 @@ def rounds(histories: Mapping[str, History], settings: Estimators) -> Iterator[R
             continue
         rows = np.flatnonzero(~np.isnan(base.stocks[:, window]).any(axis=1))
         y, x = _simple(base, rows, window)
-        fit, daily = measure(y, x[:, None], NO_INTERVALS), None
+        fit, daily = ols.fit(y, x), None
+        plain = estimators.Slope(fit.coefficients[:, 1], covariance.classical(fit)[:, 1], fit.df)
         rivals = {"one": np.ones(len(rows))}
         if finest.periods.frequency == "daily":
             days = slice(_through(finest, year - YEARS_FITTED), _through(finest, year))
             daily = finest.stocks[rows, days], finest.index[days]
             rivals["daily_year"] = _beta_in(finest, rows, year)
-        prior = estimators.choose_prior(fit.beta, settings)
-        given = estimators.Evidence(y, x, fit, daily, NO_INTERVALS, prior, settings)
+        prior = estimators.choose_prior(plain.beta, settings)
+        given = estimators.Evidence(y, x, plain, plain.se, daily, NO_INTERVALS, prior, settings)
         forecasts = {
             name: getattr(estimators, name)(given).beta
             for name, estimator in ESTIMATORS.items()

@@ -22,7 +22,7 @@ class Sources:
 
     def __init__(self, results: "Results") -> None:
         self._returns, self._columns = results.returns, results.columns
-        self._left_out = results.facts("doubts").left_out
+        self._left_out = results.facts("doubts")
         self.grouped = len(self._returns.roles.stocks) > _MOST_LISTED
 
     @cached_property
@@ -35,10 +35,8 @@ class Sources:
         }
 
     def _lost(self, name: str) -> str:
-        lost: dict[int, int] = {}
-        for _, _, periods, why in self._left_out.get(name, ()):
-            lost[why] = lost.get(why, 0) + periods
-        return "; ".join([f"{count:,} ({GAPS[why]})" for why, count in lost.items()])
+        lost = enumerate(self._left_out.totals(name))
+        return "; ".join([f"{count:,} ({GAPS[why]})" for why, count in lost if count])
 
     def _quoting(self, name: str, origin: Origin) -> tuple[str, str]:
         """Whether it includes dividends, and its currency."""

@@ -139,8 +139,9 @@ class _Series:
         origin = y[np.arange(len(y)), used.argmax(axis=1)] if self.intercept else np.zeros(len(y))
         values = np.subtract(y, origin[:, None], order="C")
         # Clearing the bits of what is missing is several times as fast as choosing by a mask.
-        bits = values.view(np.int64)
-        bits &= np.negative(used.view(np.int8))
+        if not used.all():
+            bits = values.view(np.int64)
+            bits &= np.negative(used.view(np.int8))
         if self.scale is not None:
             values *= self.scale
         return used, origin, values
@@ -156,14 +157,17 @@ def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: 
     for rows in blocks(m, periods, _BLOCK_CELLS) if trace is None else [slice(None)]:
         used, origin[rows], values = series.observed(rows, basis)
         moments[rows], squares[rows] = values @ vectors.T, np.vecdot(values, values)
-        present = used.astype(float)
+        alike = used[:1] if (used[-1] == used[0]).all() and (used == used[0]).all() else used
+        present = alike.astype(float)
         gram[rows], n[rows] = _gram(present, basis)
-        first[rows], last[rows] = used.argmax(axis=1), periods - 1 - used[:, ::-1].argmax(axis=1)
+        first[rows], last[rows] = alike.argmax(axis=1), periods - 1 - alike[:, ::-1].argmax(axis=1)
 
+    if (n == n[0]).all() and (gram == gram[0]).all():  # One set of equations then serves them all.
+        gram = gram[:1]
     inverse, weak = _invert(gram)
-    inverse[n < k] = np.nan
+    inverse[n[: len(gram)] < k] = np.nan
     coordinates = _times(inverse, moments)
-    to_coefficients = basis.to_coefficients @ inverse
+    to_coefficients = (inverse.reshape(-1, k) @ basis.to_coefficients.T).reshape(-1, k, k).mT
     if trace is None:
         sse = squares - np.vecdot(coordinates, moments)
         close = np.flatnonzero(sse <= _CLOSE_FIT * squares)
@@ -189,17 +193,18 @@ def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: 
     sse[perfect] = 0.0
     out.coefficients[at] = coordinates @ basis.to_coefficients.T
     out.coefficients[at, 0] += origin
-    out.unscaled[at] = to_coefficients @ basis.to_coefficients.T
+    out.unscaled[at] = (to_coefficients.reshape(-1, k) @ basis.to_coefficients.T).reshape(-1, k, k)
     out.sse[at], out.ssr[at] = sse, ssr
     if trace is not None:
         residuals[perfect], trace.used[at] = 0.0, used
-        if m > k:
+        if len(gram) > k:
             np.matmul(inverse.reshape(m, -1), basis.products[:-1], out=trace.leverage[at])
         else:
             trace.leverage[at] = np.einsum("mkn,kn->mn", inverse @ vectors, vectors)
         trace.leverage[at] *= present
         loadings = trace.loadings[at]
-        np.matmul(to_coefficients.reshape(-1, k), vectors, out=loadings.reshape(m * k, periods))
+        each = np.broadcast_to(to_coefficients, (m, k, k))
+        np.matmul(each.reshape(-1, k), vectors, out=loadings.reshape(m * k, periods))
         loadings *= present[:, None]
     return np.asarray(weak & (n >= k))
 

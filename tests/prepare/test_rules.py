@@ -20,7 +20,7 @@ def acme(outcome, column="beta"):
 
 
 def gaps(outcome, stock="ACME"):
-    stretches = outcome.result.facts("doubts").left_out.get(stock, [])
+    stretches = outcome.result.facts("doubts").stretches(stock)
     return [[first, last, periods, GAPS[why]] for first, last, periods, why in stretches]
 
 

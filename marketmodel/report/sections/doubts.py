@@ -15,7 +15,7 @@ from marketmodel.report.wording.facts import Fix, subject
 from marketmodel.text import counted, listing
 
 if TYPE_CHECKING:
-    from marketmodel.analyses.doubts import Doubts
+    from marketmodel.analyses.doubts import LeftOut
     from marketmodel.report.workbook.market import MarketBook
 
 _WORST = 5
@@ -27,7 +27,7 @@ _WITHOUT = (
 
 
 class View(Section):
-    facts: "Doubts"
+    facts: "LeftOut"
     places = ("appendix",)
     glance = ("beta_all_periods", "alpha_annual_all_periods")
     gaps = GAPS
@@ -148,7 +148,7 @@ class View(Section):
             "converted_with": returns.roles.exchange_rates.get(name),
             "left_out": [
                 {"first": first, "last": last, "periods": periods, "reason": GAPS[why]}
-                for first, last, periods, why in self.facts.left_out.get(name, ())
+                for first, last, periods, why in self.facts.stretches(name)
             ],
             "steps": [
                 {key: flag.values[key] for key in ("date", "before", "after")}
