@@ -7,6 +7,7 @@ import sys
 import tempfile
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import eventstudy
 import numpy as np
@@ -18,6 +19,9 @@ import marketmodel as mm
 
 STOCKS, DAYS = 500, 2520
 PEER_EVENTS = 5000  # eventstudy fits one event at a time, so a tenth of them gives its rate.
+# StatsPAI correlates every pair of events, which for 10,000 takes minutes. Its time for fewer is a
+# lower bound.
+PAIRED_EVENTS = 4000
 
 
 def random_events(returns, count):
@@ -73,18 +77,25 @@ def compare_job(prices, returns, folder):
     long = returns.reset_index().melt(["Date", "MKT"], var_name="id", value_name="ret").dropna()
     listed = events.set_axis(["id", "event_date"], axis=1)
     theirs = []
-    # Its correlation of every pair of events would take many minutes, so it is spared that step.
-    sys.modules[statspai.abnormal_returns.__module__]._mean_correlation = lambda _: 0.0
 
-    def peer():
-        theirs[:] = [statspai.abnormal_returns(long, listed, date="Date", market="MKT")]
+    def peer(count):
+        theirs[:] = [statspai.abnormal_returns(long, listed[:count], date="Date", market="MKT")]
 
     memory = peak_megabytes(*ours)
-    times = race(lambda: execute(*ours), peer, rounds=3)
-    mine = pd.read_csv(folder / "out/events.csv")
-    assert (mine["crosscheck"] == "pass").all()
-    np.testing.assert_allclose(mine["car"].mean(), theirs[0].caar, 1e-8)
-    report(f"whole job, {len(events)} events", *times, 5, f"; {memory:.0f} MB in both processes")
+    times = race(lambda: execute(*ours), lambda: peer(PAIRED_EVENTS), rounds=3)
+    work = f"whole job, {len(events)} events against the peer's {PAIRED_EVENTS}"
+    report(work, *times, 5, f"; {memory:.0f} MB in both processes")
+
+    module = sys.modules[statspai.abnormal_returns.__module__]
+    with mock.patch.object(module, "_mean_correlation", return_value=0.0):
+        mine, spared = race(lambda: execute(*ours), lambda: peer(len(events)), rounds=3)
+    print(
+        f"  all events, with the peer's correlations skipped: ours {mine:.3g} s, "
+        f"peer {spared:.3g} s, {spared / mine:.2f} times as fast"
+    )
+    found = pd.read_csv(folder / "out/events.csv")
+    assert (found["crosscheck"] == "pass").all()
+    np.testing.assert_allclose(found["car"].mean(), theirs[0].caar, 1e-8)
 
 
 if __name__ == "__main__":
