@@ -19,9 +19,6 @@ import marketmodel as mm
 
 STOCKS, DAYS = 500, 2520
 PEER_EVENTS = 5000  # eventstudy fits one event at a time, so a tenth of them gives its rate.
-# StatsPAI correlates every pair of events, which for 10,000 takes minutes. Its time for fewer is a
-# lower bound.
-PAIRED_EVENTS = 4000
 
 
 def random_events(returns, count):
@@ -78,19 +75,20 @@ def compare_job(prices, returns, folder):
     listed = events.set_axis(["id", "event_date"], axis=1)
     theirs = []
 
-    def peer(count):
-        theirs[:] = [statspai.abnormal_returns(long, listed[:count], date="Date", market="MKT")]
+    def peer():
+        theirs[:] = [statspai.abnormal_returns(long, listed, date="Date", market="MKT")]
 
     memory = peak_megabytes(*ours)
-    times = race(lambda: execute(*ours), lambda: peer(PAIRED_EVENTS), rounds=3)
-    work = f"whole job, {len(events)} events against the peer's {PAIRED_EVENTS}"
+    # One round, because the peer correlates every pair of events, which takes over a minute.
+    times = race(lambda: execute(*ours), peer, rounds=1)
+    work = f"whole job, {len(events)} events"
     report(work, *times, 5, f"; {memory:.0f} MB in both processes")
 
     module = sys.modules[statspai.abnormal_returns.__module__]
     with mock.patch.object(module, "_mean_correlation", return_value=0.0):
-        mine, spared = race(lambda: execute(*ours), lambda: peer(len(events)), rounds=3)
+        mine, spared = race(lambda: execute(*ours), peer, rounds=3)
     print(
-        f"  all events, with the peer's correlations skipped: ours {mine:.3g} s, "
+        f"  with the peer's correlations skipped: ours {mine:.3g} s, "
         f"peer {spared:.3g} s, {spared / mine:.2f} times as fast"
     )
     found = pd.read_csv(folder / "out/events.csv")
