@@ -61,6 +61,12 @@ def market_features(count):
             "files": ["wide.csv", {"path": "factors.csv", "holds": "log_returns"}],
             "model": {"factors": ["SMB", "HML"]},
         },
+        "risk-free rate, with fund measures": {"model": {"risk_free": 0.03}},
+        "pricing: rolling betas, ten portfolios": {
+            "model": {"risk_free": 0.03, "returns": "simple"},
+            "pricing": {"betas": "rolling", **({"portfolios": 10} if count > 100 else {})},
+        },
+        "exclude": {"data": {"exclude": [["2020-02", "2020-04"]]}},
         "peers and portfolio": {
             "valuation": {"companies": dict.fromkeys(stocks, company)},
             "portfolio": {"weights": dict.fromkeys(stocks, 1 / count)},
@@ -68,6 +74,7 @@ def market_features(count):
     }
     for name, settings in features.items():
         data = {"index": "MKT", "files": settings.pop("files", ["wide.csv"])}
+        data |= settings.pop("data", {})
         write(**{"data": data, "report": {"formats": ["csv"]}} | settings)
         yield name, both_ways("run")
 

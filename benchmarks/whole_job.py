@@ -12,17 +12,22 @@ import numpy as np
 import pandas as pd
 from common import COMMAND, SEED, execute, peak_megabytes, race, ragged_prices, report
 
-# stocks, months, detail, target
-JOBS = [(1, 120, "all", 1), (100, 120, "all", 3), (5000, 360, "none", 8)]
+# stocks, periods, frequency, detail, target
+JOBS = [
+    (1, 120, "monthly", "all", 1.5),
+    (100, 120, "monthly", "all", 8),
+    (5000, 360, "monthly", "none", 10),
+    (3000, 5040, "daily", "none", 3),
+]
 COMPARED = ["n", "alpha", "beta", "beta_se", "r2", "beta_se_hc3", "durbin_watson", "jarque_bera_p"]
 
 
-def compare(label, script, prices, index, detail, target):
+def compare(label, script, prices, index, detail, target, frequency="monthly"):
     folder = Path(tempfile.mkdtemp(dir=scratch))
     config = folder / "job.toml"
     config.write_text(
         f'[data]\nindex = "{index}"\nfiles = ["{prices.resolve().as_posix()}"]\n'
-        f'[report]\nformats = ["html", "csv"]\ndetail = "{detail}"\n'
+        f'frequency = "{frequency}"\n[report]\nformats = ["html", "csv"]\ndetail = "{detail}"\n'
     )
     ours = [*COMMAND, "run", config, "--out", folder / "ours"]
     peer = [sys.executable, script, prices, index, folder / "peer"]
@@ -33,7 +38,7 @@ def compare(label, script, prices, index, detail, target):
     mine = mine[mine["status"] != "skipped"]
     assert (mine["crosscheck"] == "pass").all()
     np.testing.assert_allclose(mine[COMPARED], theirs.loc[mine.index, COMPARED], 1e-7, 1e-12)
-    times = race(lambda: execute(*ours), lambda: execute(*peer), rounds=7 if target == 1 else 3)
+    times = race(lambda: execute(*ours), lambda: execute(*peer), rounds=7 if target < 2 else 3)
     page = (folder / "ours/report.html").stat().st_size / 1e6
     report(label, *times, target, f"; {memory:.0f} MB in both processes; page {page:.1f} MB")
 
@@ -46,10 +51,11 @@ if __name__ == "__main__":
     options = parser.parse_args()
     print("seed", SEED)
     with tempfile.TemporaryDirectory() as scratch:
-        for stocks, months, detail, target in JOBS:
-            ragged_prices(stocks, months).to_csv(file := Path(scratch, f"{stocks}.csv"))
-            label = f"{stocks} stocks, {months} months, detail {detail}"
-            compare(label, options.script, file, "MKT", detail, target)
+        for stocks, periods, frequency, detail, target in JOBS:
+            file = Path(scratch, f"{stocks}.csv")
+            ragged_prices(stocks, periods, frequency == "daily").to_csv(file)
+            label = f"{stocks} stocks, {periods} {frequency} returns, detail {detail}"
+            compare(label, options.script, file, "MKT", detail, target, frequency)
         if options.real:
             file = Path(options.real[0])
             compare(file.name, options.script, file, options.real[1], "none", 2)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from marketmodel.library.prices import log_returns
     from marketmodel.library.rolling_fit import rolling
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConfigError",
     "DataError",

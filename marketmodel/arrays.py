@@ -13,6 +13,7 @@ Columns: TypeAlias = dict[str, Array]
 Record = TypeVar("Record")
 
 EPSILON = float(np.finfo(float).eps)
+BLOCK = 250_000  # Cells. Fewer, and Python's own time tells; more, and they leave the cache.
 
 
 def blocks(series: int, periods: int, cells: int) -> Iterator[slice]:
@@ -48,9 +49,19 @@ def take(record: Record, rows: int | slice | Array) -> Record:
     return each_array(lambda values: values[rows], record)
 
 
-def in_blocks(measure: Callable[[Array], Record], values: Array, cells: int = 100_000) -> Record:
+def in_blocks(measure: Callable[[Array], Record], values: Array, cells: int = BLOCK) -> Record:
     """Apply `measure` to a few series at a time, so that its temporaries stay small."""
     return stacked([measure(values[rows]) for rows in blocks(len(values), values.shape[1], cells)])
+
+
+def span(y: Array, x: Array) -> tuple[Array, Array]:
+    """The first and last period in which each series and `x` both have a value."""
+
+    def of_block(block: Array) -> tuple[Array, Array]:
+        lacking = np.isnan(block) | np.isnan(x)
+        return lacking.argmin(axis=1), len(x) - 1 - lacking[:, ::-1].argmin(axis=1)
+
+    return in_blocks(of_block, y)
 
 
 def divide(top: Array | float, bottom: Array | float) -> Array:

@@ -37,7 +37,7 @@ _EXIT_CODES = """exit codes:
   0  done
   1  nothing could be estimated, or the report could not be written
   2  the command line or the config is wrong
-  3  the report is written, and at least one stock failed
+  3  the report is written, and a stock, a peer or an event failed
   4  the in-house OLS and statsmodels disagree"""
 
 
@@ -163,6 +163,7 @@ def entry() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and tables make many objects and few cycles.
     gc.set_threshold(200_000, 50, 50)
+    worker.keep_freed_memory()
     sys.unraisablehook = _repeat_lost_interrupt
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

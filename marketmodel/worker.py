@@ -31,6 +31,13 @@ _WORTH_A_THREAD = 100_000
 _LOST = (OSError, EOFError, ValueError, pickle.PickleError)
 
 
+def keep_freed_memory() -> None:
+    """For a process of our own. After freeing one large block, glibc keeps smaller ones for reuse,
+    where it would hand each temporary array back to the system and fault it in again.
+    """
+    bytes(31_000_000)
+
+
 def no_progress(step: str, done: int, total: int) -> None:
     """The default for callers that show none."""
 
@@ -142,6 +149,7 @@ def serve() -> None:
 
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     sys.modules["pyarrow"] = None  # type: ignore[assignment]  # pandas would load it for nothing.
+    keep_freed_memory()
     gc.disable()  # Imports make many objects and no garbage.
     for module in _FIRST_TASK_NEEDS:
         import_module(module)

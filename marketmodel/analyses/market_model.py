@@ -7,7 +7,7 @@ import numpy as np
 
 from marketmodel.analyses.crosscheck.regressions import Quantity, of_columns
 from marketmodel.analyses.regression import judge, measure, widest
-from marketmodel.arrays import Array
+from marketmodel.arrays import Array, span
 from marketmodel.records.columns import Column, Tabled, Unit
 from marketmodel.records.facts import Fact, Stopped, fact
 from marketmodel.records.regression import Method, Regression, Verdict
@@ -99,7 +99,7 @@ def analyse(results: Results) -> Findings:
 
     per_year = returns.each(lambda sample: np.full(len(sample.names), sample.periods.per_year))
     first, last = returns.each(
-        lambda s: (s.periods.labels[fit.first[s.rows]], s.periods.labels[fit.last[s.rows]])
+        lambda s: tuple(s.periods.labels[at] for at in span(s.stocks, s.index))
     )
     alpha, beta = judge_term(fit, 0, 0, method), judge_term(fit, 1, 1, method)
     q = inference.false_discovery_q(alpha.p)
@@ -151,7 +151,7 @@ def identity_columns(
     stocks: Sequence[str],
     indexes: Array,
     counts: Array,
-    span: tuple[Array, Array],
+    periods: tuple[Array, Array],
     failures: Mapping[str, Fact],
     named: bool,
 ) -> Tabled:
@@ -169,8 +169,8 @@ def identity_columns(
         Column("status", Unit.TEXT, "Status"): status,
         Column("reason", Unit.TEXT, "Why not estimated"): reason,
         Column("n", Unit.COUNT, "Returns used"): counts,
-        Column("first", Unit.TEXT, "First period"): np.where(status == "ok", span[0], ""),
-        Column("last", Unit.TEXT, "Last period"): np.where(status == "ok", span[1], ""),
+        Column("first", Unit.TEXT, "First period"): np.where(status == "ok", periods[0], ""),
+        Column("last", Unit.TEXT, "Last period"): np.where(status == "ok", periods[1], ""),
     }
 
 

@@ -63,8 +63,6 @@ def _record(fit: ols.Fit, robust: Columns, checks: Columns, method: Method) -> R
         headline=widest(by_errors[kind] for kind in method.headline),
         n=fit.n,
         df=df,
-        first=fit.first,
-        last=fit.last,
         **inference.anova(fit, df),
         diagnostics=checks,
     )

@@ -11,7 +11,7 @@ from marketmodel.analyses import market_model
 from marketmodel.analyses.equation import describe
 from marketmodel.analyses.factors import factor_columns, with_factors
 from marketmodel.analyses.regression import measure
-from marketmodel.arrays import Array, take
+from marketmodel.arrays import Array, span, take
 from marketmodel.config.fields import Errors, ReturnKind
 from marketmodel.errors import DataError
 from marketmodel.library.returns import GivenReturns, given_returns
@@ -155,11 +155,12 @@ def fit(
         for row in np.flatnonzero(~ok)
         if np.isinf(given.stocks[row]).any()
     }
+    first, last = span(given.stocks, given.index)
     identity = market_model.identity_columns(
         names,
         np.full(len(names), given.index_name, object),
         found.n,
-        (given.labels[found.first], given.labels[found.last]),
+        (given.labels[first], given.labels[last]),
         market_model.unfitted(names, ok, {**thin, **infinite, **given.failures}),
         True,
     )

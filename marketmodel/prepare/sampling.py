@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from marketmodel.arrays import Array, blocks
+from marketmodel.arrays import BLOCK, Array, blocks
 from marketmodel.prepare.periods import DAY, LONGEST_GAP, trading_week, weekdays_after
 from marketmodel.prepare.series import SeriesSet
 from marketmodel.records.returns import Gap, Periods
-
-_BLOCK_CELLS = 100_000
 
 
 def _edges(series: SeriesSet, periods: Periods) -> tuple[Array, Array]:
@@ -67,7 +65,7 @@ def sample(
     too_long = np.zeros(len(periods), bool)
     if periods.frequency == "daily":
         too_long[1:] = np.diff(periods.ends) > far
-    for rows in blocks(len(series.names), max(len(series.dates), len(periods)), _BLOCK_CELLS):
+    for rows in blocks(len(series.names), max(len(series.dates), len(periods)), BLOCK):
         values, returns = series.values[rows], out[rows]
         closes, (row, period, column) = last_values(values, first, last)
         if series.is_prices:

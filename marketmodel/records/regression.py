@@ -76,8 +76,6 @@ class Regression:
     headline: Inference
     n: Array
     df: Array
-    first: Array  # The positions of the first and last rows used.
-    last: Array
     r2: Array
     adj_r2: Array
     sst: Array

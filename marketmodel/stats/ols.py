@@ -15,7 +15,7 @@ import numpy as np
 from marketmodel.arrays import EPSILON, Array, blocks, divide
 from marketmodel.stats.basis import Basis, orthonormalise
 
-_BLOCK_CELLS = 64_000  # Keeps a block's working arrays in the processor's cache.
+_BLOCK_CELLS = 128_000  # Keeps a block's working arrays in the processor's cache.
 _WEAK_PIVOT = 1e-4  # Below this, the shared basis would cost more than four digits.
 _CLOSE_FIT = 1e-3  # SSE / Σy² below which subtracting would cost more than three digits.
 _PERFECT = 1e-26  # SSE / SST at which the residuals are rounding and nothing else.
@@ -38,8 +38,6 @@ class Fit:
     coefficients: Array  # (m, k), the intercept first
     unscaled: Array  # (m, k, k): (X'X)⁻¹
     n: Array  # (m,)
-    first: Array  # (m,) positions of the first and last rows used
-    last: Array
     sse: Array  # (m,)
     ssr: Array  # (m,) explained: about the mean, or about zero without an intercept
     intercept: bool
@@ -97,8 +95,6 @@ def _solve(
         coefficients=np.full((m, k), np.nan),
         unscaled=np.full((m, k, k), np.nan),
         n=np.zeros(m, int),
-        first=np.zeros(m, int),
-        last=np.zeros(m, int),
         sse=np.full(m, np.nan),
         ssr=np.full(m, np.nan),
         intercept=intercept,
@@ -152,15 +148,15 @@ def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: 
     vectors, (m, periods) = basis.vectors, series.y.shape
     k = len(vectors)
     gram, moments, (squares, origin) = np.empty((m, k, k)), np.empty((m, k)), np.empty((2, m))
-    n, first, last = out.n[at], out.first[at], out.last[at]
+    n = out.n[at]
+
     # With a trace, there is one block, whose arrays serve again below.
     for rows in blocks(m, periods, _BLOCK_CELLS) if trace is None else [slice(None)]:
         used, origin[rows], values = series.observed(rows, basis)
         moments[rows], squares[rows] = values @ vectors.T, np.vecdot(values, values)
-        alike = used[:1] if (used[-1] == used[0]).all() and (used == used[0]).all() else used
-        present = alike.astype(float)
+        alike = (used[-1] == used[0]).all() and (used == used[0]).all()
+        present = (used[:1] if alike else used).astype(float)
         gram[rows], n[rows] = _gram(present, basis)
-        first[rows], last[rows] = alike.argmax(axis=1), periods - 1 - alike[:, ::-1].argmax(axis=1)
 
     if (n == n[0]).all() and (gram == gram[0]).all():  # One set of equations then serves them all.
         gram = gram[:1]
