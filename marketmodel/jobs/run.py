@@ -1,16 +1,19 @@
 """`marketmodel run`: read, analyse, save."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from marketmodel import worker
 from marketmodel.analyses import catalogue
+from marketmodel.config.job import Job
 from marketmodel.config.load import load_job
 from marketmodel.jobs.inputs import Inputs, read_inputs
 from marketmodel.jobs.outcome import DISAGREEMENT, SOME_FAILED, Location, Outcome, folder_for, save
 from marketmodel.jobs.peers import with_peers
 from marketmodel.prepare.steps import prepare
+from marketmodel.records.returns import Returns
 from marketmodel.report import market_files
 from marketmodel.report.market_printout import printout
 from marketmodel.report.report import Report
@@ -43,15 +46,21 @@ def run(
     with worker.stopped_on_interrupt():
         worker.start()
         inputs = read_inputs(job, home, offline, refresh, progress)
-        report = analysed(inputs, "html" in job.report.formats, progress)
+        returns = prepared(inputs)
+        inputs = replace(inputs, market=replace(inputs.market, panels=()))  # Frees the prices.
+        report = analysed(returns, inputs.job, "html" in job.report.formats, progress)
         return saved(report, inputs, folder, progress)
 
 
-def analysed(inputs: Inputs, charts: bool, progress: Progress = no_progress) -> Report:
-    """The one road from prices to results, for the job and the library."""
+def prepared(inputs: Inputs) -> Returns:
+    """With `analysed`, the one road from prices to results, for the job and the library."""
     with errors_in_words():
-        returns = prepare(inputs.market, inputs.job, inputs.today)
-        results = catalogue.analyse(returns, inputs.job, progress)
+        return prepare(inputs.market, inputs.job, inputs.today)
+
+
+def analysed(returns: Returns, job: Job, charts: bool, progress: Progress = no_progress) -> Report:
+    with errors_in_words():
+        results = catalogue.analyse(returns, job, progress)
     Report(results).section("valuation").require()
     drawings = market_files.draw(results, progress) if charts else None
     return Report(catalogue.checked(results, progress), drawings)

@@ -17,7 +17,7 @@ from marketmodel.errors import ConfigError
 from marketmodel.jobs.inputs import Inputs, read_inputs
 from marketmodel.jobs.outcome import Location, Outcome, folder_for
 from marketmodel.jobs.peers import with_peers
-from marketmodel.jobs.run import analysed, exit_code, saved
+from marketmodel.jobs.run import analysed, exit_code, prepared, saved
 from marketmodel.library import frames
 from marketmodel.library.given import (
     FILE_KEYS,
@@ -131,7 +131,7 @@ def analyse(
         inputs = read_inputs(job, Path(), offline, refresh, given=panels)
         if peers is not None:
             inputs.saved[_PEERS], inputs.hashes[_PEERS] = peers, digest(peers)
-        return Analysis(analysed(inputs, charts=False), inputs, given)
+        return Analysis(analysed(prepared(inputs), inputs.job, charts=False), inputs, given)
 
 
 def _as_config(keys: Mapping[str, Any]) -> dict[str, Any]:

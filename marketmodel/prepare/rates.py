@@ -8,6 +8,7 @@ from marketmodel.arrays import Array, shifted
 from marketmodel.config.fields import AMBIGUOUS_RATE
 from marketmodel.config.model import RiskFree
 from marketmodel.prepare import sampling
+from marketmodel.prepare.periods import DAY, OWN, month_start
 from marketmodel.prepare.series import SeriesSet
 from marketmodel.records.facts import Stopped, fact
 from marketmodel.records.returns import Periods
@@ -37,6 +38,10 @@ class Rate:
         spec, series = self.spec, self.series
         if series is None:
             return np.full(len(periods), np.log1p((spec.rate or 0.0) / periods.per_year))
+        if series.spacing == "monthly" and periods.closing in (OWN, *range(16, 31)):
+            # Such periods are mostly the month that labels them, and may hold two rows or none.
+            starts = month_start(periods.ends)
+            periods = replace(periods, starts=starts, ends=month_start(starts, 1) - DAY)
         percent = spec.quote == "annual_percent" or series.origins[0].percent
         values = series.values / (100 if percent else 1)
         with np.errstate(all="ignore"):  # `require_likely_size` reports a rate below -100%.

@@ -270,3 +270,20 @@ def test_no_weekend_after_the_end_is_used(run, week, end):
     changed = prices.copy()
     changed.loc[changed.index > pd.Period(end).end_time, "ACME"] *= 1.05
     assert run(prices, data={"end": end}).table.equals(run(changed, data={"end": end}).table)
+
+
+def test_a_seven_day_column_in_a_table_of_returns_costs_the_others_nothing(run, years):
+    traded = years.drop(years.index[20::45])
+    coin = make_prices(1827, "D", ["COIN"], start="2014-12-31")[["COIN"]]
+    table = coin.pct_change().join(traded.pct_change()).iloc[1:]
+    row = run(table, entry={"holds": "returns"}).table.loc["ACME"]
+    assert (row["n"], row["beta"]) == (60, pytest.approx(beta_of(closes(traded, "M"))))
+
+
+@pytest.mark.parametrize("quote", ["annual", "period_return"])
+def test_a_monthly_rate_serves_months_that_close_on_other_days(run, years, quote):
+    fridays = closes(years[years.index.day_of_week == 4], "M")
+    rate = pd.DataFrame({"RF": 0.002}, pd.date_range("2014-12", "2020", freq="ME"))
+    model = {"risk_free": {"series": "RF", "quote": quote}}
+    row = run(fridays[["ACME"]], years[["MKT"]], rate, model=model).table.loc["ACME"]
+    assert (row["n"], row["beta"]) == (59, pytest.approx(beta_of(fridays)))
