@@ -62,3 +62,10 @@ def test_detail_decides_which_events_get_a_section(study, detail, sections):
     outcome = study(["ACME", "BOLT"], {"formats": ["html"], "detail": detail})
     page = (outcome.folder / "report.html").read_text("utf-8")
     assert page.count('<section id="event-') == sections
+
+
+def test_a_stock_listed_during_the_estimation_days_is_thin_by_its_own_days(study, prices):
+    prices.iloc[:169, 1] = np.nan  # 120 returns are left, and every third is 0.
+    prices.iloc[171:290:3, 1] = prices.iloc[170:289:3, 1]
+    outcome = study(["BOLT"], {"formats": ["html"], "detail": "all"})
+    assert "an unchanged one, on 33% of the estimation days" in words_of(outcome)

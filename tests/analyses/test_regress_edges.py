@@ -1,4 +1,4 @@
-"""Where a fit with terms measures its slopes, and how many figures its working shows."""
+"""A fit of any table: where its slopes are taken, its figures, and its charts' numbers."""
 
 import numpy as np
 import pandas as pd
@@ -32,3 +32,27 @@ def test_only_a_lone_variable_is_the_chart_s_axis():
     name, values = regress(table, x=["a"]).result.equation.across
     assert (name, values) == ("a", pytest.approx(a))
     assert regress(table).result.equation.across is None
+
+
+def test_each_contour_is_a_whole_ring_of_equal_squared_error():
+    a, y = np.random.default_rng(0).normal(size=(2, 20))
+    contours = regress(pd.DataFrame({"a": a, "y": y}), x=["a"]).result.equation.contours
+    assert contours
+    for sse, b0, b1 in contours:
+        assert ((y - b0[:, None] - np.outer(b1, a)) ** 2).sum(axis=1) == pytest.approx(sse)
+        assert (b0[0], b1[0]) == pytest.approx((b0[-1], b1[-1]))
+
+
+def test_a_lone_slope_lies_at_the_middle_of_its_parabola():
+    a, y = np.random.default_rng(0).normal(size=(2, 20))
+    outcome = regress(pd.DataFrame({"a": a, "y": y}), x=["a"], intercept=False)
+    slopes, sse = outcome.result.equation.parabola
+    assert ((y - np.outer(slopes, a)) ** 2).sum(axis=1) == pytest.approx(sse)
+    assert slopes.mean() == pytest.approx(a @ y / (a @ a))
+
+
+def test_a_row_without_an_entity_is_left_out():
+    a, y = np.random.default_rng(0).normal(size=(2, 21))
+    table = pd.DataFrame({"firm": [*"ABCD" * 5, ""], "a": a, "y": y})
+    found = regress(table, x=["a"], entity="firm").result.equation.fit.reported.estimate
+    assert found == pytest.approx(np.polyfit(a[:20], y[:20], 1)[::-1])

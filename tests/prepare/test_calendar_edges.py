@@ -146,6 +146,7 @@ def test_on_a_holiday_a_daily_series_stands_at_its_last_price():
     days = np.array(["2019-12-24", "2019-12-26"], "datetime64[D]")
     values = np.array([[100.0, 110.0]])
     series = SeriesSet(("MKT",), (), "daily", None, days, days, values, "prices", None)
+    assert np.exp(log_level(series, days)) == pytest.approx([100, 110])
     assert np.exp(log_level(series, days[:1] + 1)) == pytest.approx(100)
     assert np.exp(log_level(series, days[:1] + 1, forward=True)) == pytest.approx(110)
 

@@ -110,3 +110,18 @@ def test_a_spike_fails_only_if_it_is_a_quarter_and_comes_right_back(
     years.loc["2018-05-31", "ACME"] *= height
     years.loc["2018-06-01":, "ACME"] *= kept
     assert acme(run(years), "status") == status
+
+
+def test_a_spike_in_the_price_that_opens_the_window_is_weighed_by_its_second_leg():
+    x, noise = np.random.default_rng(0).normal(0, 0.04, (2, 60))
+    x[0] = 0.12
+    y, clean = x + noise - 0.3 * np.eye(60)[0], reference(x + noise, x)
+    assert abs(reference(y, x).params[1] - clean.params[1]) > 2 * clean.bse[1]
+    row, error, first, last = (np.array([value]) for value in (0, 0.3, -1, 0))
+    assert influence.moves_a_stock(ols.fit(y[None], x), row, error, x, first, last)
+
+
+def test_a_stock_that_hardly_follows_the_index_cannot_deny_its_spike(run, prices):
+    prices["ACME"] = make_prices(seed=7)["MKT"] * prices["MKT"] ** 0.2
+    prices.loc["2018-06", "MKT"] *= 1.26
+    assert acme(run(prices[["ACME", "MKT"]]), "flags") == "MKT: spike on 2018-06-30"

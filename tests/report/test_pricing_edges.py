@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from marketmodel.report.charts.plot import BLUE, RUST
+from marketmodel.report.charts.plot import BLUE, GREY, RUST
 from tests.analyses.test_pricing import made_up_market
 from tests.report.pages import words_of
 from tests.report.test_charts import Chart
@@ -43,11 +43,14 @@ def test_the_sentence_the_table_and_the_chart_give_the_line_a_year(tested, marke
     ) in text
     assert f"Intercept {shown(intercept, 2)} 0.00%" in text
     assert f"MKT {shown(slope, 2)} {shown(premium, 2)}" in text
+    assert "the alphas of the 20 assets" in text
     assert "each asset has betas from all its periods" in text
     chart = Chart((outcome.folder / "report.html").read_text("utf-8"), "The fitted security")
     for colour, expected in ((BLUE, [slope, intercept]), (RUST, [premium, 0])):
         line = np.polyfit(*(chart.read(f"stroke:{colour}", axis) for axis in "xy"), 1)
         assert line == pytest.approx(expected, abs=1e-3)
+    dots = chart.read(f"stroke:{GREY}", "y")[::2]
+    assert dots == pytest.approx(12 * assets.mean().to_numpy(), abs=1e-3)
 
 
 def test_noisy_betas_are_said_to_flatten_the_line(tested):
@@ -71,3 +74,8 @@ def test_a_model_is_named_by_its_factors(tested):
 )
 def test_the_method_names_the_portfolios_betas(tested, betas, words):
     assert f"each portfolio has {words}." in words_of(tested(betas=betas, portfolios=4))
+
+
+@pytest.mark.parametrize("market", [made_up_market()])
+def test_under_the_capm_high_less_low_beta_has_no_alpha(tested, market):
+    assert "which the data cannot tell from the CAPM's 0" in words_of(tested(portfolios=4))

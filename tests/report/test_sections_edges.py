@@ -1,6 +1,8 @@
 """The figures and claims in each section's own sentences, against numbers worked out here."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pytest
 import marketmodel as mm
 from marketmodel.report.charts.plot import RUST
 from marketmodel.report.printout import Rows, Warnings
-from tests.helpers import make_prices, monthly_logs, true_beta
+from tests.helpers import make_prices, monthly_logs, reference, true_beta
 from tests.report.pages import words_of
 from tests.report.test_charts import Chart
 
@@ -70,6 +72,8 @@ def test_a_stock_without_a_cost_of_equity_is_named(run, years):
 def test_a_valuation_also_gives_its_last_step_with_nothing_excluded(run, prices):
     beta = (true_beta(prices) + true_beta(prices, "BOLT")) / 2 / 1.3 * 1.4
     outcome = run(prices, data={"exclude": ["2018"]}, valuation=RATES | PEERS)
+    alpha = np.polyfit(*monthly_logs(prices)[["MKT", "ACME"]].to_numpy().T, 1)[1]
+    assert outcome.table.loc["ACME", "alpha_annual_all_periods"] == pytest.approx(12 * alpha)
     said = f"Cost of equity with no period excluded: {0.04 + 0.055 * beta:.2%}."
     assert said in outcome.printout()
 
@@ -114,7 +118,13 @@ def test_the_treynor_ratio_is_doubted_only_for_a_beta_near_0(run, prices, beta, 
 def test_a_stock_s_second_flag_is_counted(run, prices):
     prices.loc["2019":, "ACME"] /= 2
     prices.iloc[5:11, 0] = prices.iloc[5, 0]
-    assert "without 2019-01-31; 1 more flag" in words_of(run(prices, report=PAGE))
+    prices.iloc[5:11, 1] = prices.iloc[5, 1]
+    outcome = run(prices, report={"formats": ["html", "json"]})
+    assert "without 2019-01-31; 1 more flag" in words_of(outcome)
+    assert "0 more" not in words_of(outcome)
+    acme = json.loads((outcome.folder / "results.json").read_bytes())["stocks"][0]["data"]
+    assert [step["date"] for step in acme["steps"]] == ["2019-01-31"]
+    assert acme["unchanged"] == {"prices": 6, "first": "2017-05-31", "last": "2017-10-31"}
 
 
 @pytest.mark.parametrize(("count", "ending"), [(20, "is 8."), (23, "\n- and 3 more")])
@@ -141,3 +151,40 @@ def test_the_terminal_counts_the_index_s_flags_that_it_has_no_room_for(run):
     outcome = run(prices, data={"stocks": "ACME"})
     assert len(outcome.result.flags["ACME"]) == 6
     assert "The report has 1 more such flag." in warnings(outcome)
+
+
+@pytest.mark.parametrize("beta", [0, 1])
+def test_only_a_beta_near_0_is_also_tested_against_0(run, prices, beta):
+    prices["ACME"] = prices["MKT"] ** beta * make_prices(seed=7)["MKT"]
+    p = reference(*(monthly_logs(prices)[name] for name in ("ACME", "MKT"))).pvalues.iloc[1]
+    text = words_of(run(prices[["ACME", "MKT"]], model={"errors": "classical"}, report=PAGE))
+    sentence = re.search(r"For each 1% that MKT.*? Alpha", text)[0]
+    assert (f"cannot tell it from 0 (p = {p:.2f})" in sentence) == (beta == 0)
+    assert "differs from 0" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("model", "holds"),
+    [
+        ({"returns": "simple", "risk_free": 0.02}, "the index's dividends"),
+        ({"risk_free": 0.02}, "volatility drag [^;]*; and the index's dividends"),
+    ],
+)
+def test_what_else_alpha_holds_is_listed_once_each(run, prices, model, holds):
+    text = words_of(run(prices, model=model, report=PAGE))
+    assert re.search(f"because it also holds {holds}, unless it includes them\\.", text)
+
+
+def test_peers_that_all_lack_a_beta_stop_the_valuation(run):
+    prices = make_prices(stocks=("ACME", "BOLT", "CORE"))
+    prices.iloc[:-5, :2] = np.nan
+    with pytest.raises(mm.DataError, match="cannot be made: no peer has a beta"):
+        run(prices, valuation=RATES | PEERS)
+
+
+def test_the_memo_credits_the_config_only_for_peers_that_are_in_it(run, prices):
+    Path("peers.csv").write_text("Ticker,D/E,Tax rate\nACME,0.4,25%\n")
+    for companies in ({}, {"BOLT": PEERS["companies"]["BOLT"]}):
+        valuation = RATES | PEERS | {"peers": "peers.csv", "companies": companies}
+        text = words_of(run(prices, valuation=valuation, report=PAGE))
+        assert ("…) and the config" in text) == bool(companies)
