@@ -66,7 +66,7 @@ def clean(market: Market, job: Job) -> Cleaned:
 
 def _up_to(series: SeriesSet, last: np.datetime64, weeks: list[Array]) -> SeriesSet:
     if series.spacing != "daily":  # A month's label on a Sunday holds Friday's price.
-        last = np.busday_offset(last + DAY, 0, "forward", np.any(weeks, axis=0)) - DAY
+        last = np.busday_offset(last + DAY, 0, "forward", np.any(weeks, axis=0).tolist()) - DAY
     return series.columns(slice(series.dates.searchsorted(last, "right")))
 
 

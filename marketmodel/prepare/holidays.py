@@ -19,7 +19,7 @@ def in_week(series: SeriesSet, week: Array) -> SeriesSet:
         return series
     if series.is_prices:
         return series.columns(week[weekday(series.dates)])
-    return replace(series, dates=np.busday_offset(series.dates, 0, "forward", week))
+    return replace(series, dates=np.busday_offset(series.dates, 0, "forward", week.tolist()))
 
 
 def without_holidays(sets: Sequence[SeriesSet], indexes: Sequence[SeriesSet]) -> list[SeriesSet]:

@@ -92,7 +92,7 @@ def covering(
     `own` holds the dates on which months close, if `closing` is OWN.
     """
     if frequency == "daily":
-        before = np.busday_offset(days[0] - DAY, 0, "backward", trading_week(days))
+        before = np.busday_offset(days[0] - DAY, 0, "backward", trading_week(days).tolist())
         ends = np.append(before, days)
         return Periods(frequency, ends, ends, per_year(days, frequency))
     before = period_start(days[0], frequency, closing) - DAY
@@ -112,7 +112,7 @@ def covering(
 
 
 def weekdays_after(day: Days, end: Days, week: Array = MONDAY_TO_FRIDAY) -> Array:
-    return np.asarray(np.busday_count(day + DAY, end + DAY, week))
+    return np.asarray(np.busday_count(day + DAY, end + DAY, week.tolist()))
 
 
 def spacing_of(dates: Array) -> str:

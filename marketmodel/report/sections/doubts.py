@@ -57,8 +57,8 @@ class View(Section):
         alpha = signed_percent(flag.values["alpha_annual_without"])
         alone = ", against the index alone" * bool(self.returns.roles.factors)
         return (
-            f"Without it, {flag.series} has a beta of {fixed(beta)} and an alpha of {alpha} a "
-            f"year{alone}."
+            f"With the affected returns left out, {flag.series} has a beta of {fixed(beta)} and an "
+            f"alpha of {alpha} a year{alone}."
         )
 
     def told(self, flag: Fact) -> list[str | Fix]:
