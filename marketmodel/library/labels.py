@@ -11,6 +11,8 @@ from marketmodel.prepare import periods as calendar
 from marketmodel.records.returns import PER_YEAR
 
 _ISO = r"\d{4}-\d\d(?:-\d\d|$)"
+_EARLY = 5
+_HOLIDAYS = 0.2  # The share of months that a holiday may close days early.
 _PANDAS_CODES = {"monthly": "M", "weekly": "W-FRI"}
 
 
@@ -69,20 +71,37 @@ def align(left: Any, right: Any) -> tuple[Any, Any, str | None]:
 
 def _require_same_days(one: pd.Index, other: pd.Index, frequency: str) -> None:
     """A week dated Sunday may end or begin then, and one that ends on Wednesday is another week."""
-
-    def closing(index: pd.Index) -> str:
-        days = pd.DatetimeIndex(local_days(index))
-        if frequency == "weekly":
-            return f"on {days.day_name().value_counts().index[0]}s"
-        is_mid_month = frequency == "monthly" and np.mean((days.day > 5) & (days.day < 26)) > 0.5
-        return "in mid-month" if is_mid_month else "by calendar month"
-
-    if closing(one) != closing(other):
+    dates = [pd.DatetimeIndex(local_days(index)) for index in (one, other)]
+    if frequency == "weekly":
+        closings = [f"on {days.day_name().value_counts().index[0]}s" for days in dates]
+        differ = closings[0] != closings[1]
+    elif frequency == "monthly":
+        (ends, first), (others, second) = map(_month_closes, dates)
+        shared = ends.index.intersection(others.index)
+        apart = np.busday_count(
+            *(each[shared].to_numpy("datetime64[D]") for each in (ends, others))
+        )
+        closings = [first, second]
+        differ = int(np.count_nonzero(np.abs(apart) > 1)) > _HOLIDAYS * len(shared)
+    else:
+        return
+    if differ:
         raise DataError(
-            f"One input is dated {closing(one)} and the other {closing(other)}, so their returns "
+            f"One input is dated {closings[0]} and the other {closings[1]}, so their returns "
             "may cover different days. If they cover the same, date them alike; if not, give "
             "daily prices to log_returns or analyse."
         )
+
+
+def _month_closes(days: pd.DatetimeIndex) -> tuple[pd.Series, str]:
+    """The day on which each month closes, and that in words. An early date labels its month."""
+    months, day = days.to_period("M"), int(np.median(days.day))
+    ends = months.to_timestamp(how="end").normalize()
+    closes = pd.Series(ends if day <= _EARLY else days, months)
+    left = calendar.weekdays_after(*(each.to_numpy("datetime64[D]") for each in (closes, ends)))
+    is_calendar = np.mean(left > 1) <= _HOLIDAYS
+    words = "by calendar month" if is_calendar else f"around day {day} of the month"
+    return closes[~months.duplicated()], words
 
 
 def onto(index: pd.Index, data: pd.DataFrame) -> pd.DataFrame:

@@ -75,7 +75,10 @@ def weekly(returns, day):
         (lambda r: mm.fit(r, r["MKT"] * 0), "no beta exists"),
         (lambda r: mm.fit(r, r["MKT"].reset_index(drop=True)), "no labels in common"),
         (lambda r: mm.fit(r, make_prices(99, "B")["MKT"]), "monthly and the other daily"),
-        (lambda r: mm.fit(r, r["MKT"].shift(-16, "D")), "by calendar month and the other in mid"),
+        (
+            lambda r: mm.fit(r, r["MKT"].shift(-16, "D")),
+            "by calendar month and the other around day 15",
+        ),
         (lambda r: mm.fit(weekly(r, "FRI"), weekly(r, "SUN")["MKT"]), "Fridays and .* Sundays"),
         (lambda r: mm.fit(pd.concat([r, r]), r["MKT"]), "appears twice"),
         (lambda r: mm.fit(r.assign(X="a"), r["MKT"]), "X holds something other"),
@@ -147,3 +150,19 @@ def test_windows_run_forward_in_time_at_any_frequency():
         mm.rolling(returns, "MKT", 12).beta,
         check_freq=False,
     )
+
+
+@pytest.mark.parametrize(
+    ("stock_days", "index_days"),
+    [("LWOM-FRI", "ME"), ("WOM-1FRI", "WOM-3FRI"), ("WOM-2FRI", "WOM-4FRI")],
+)
+def test_months_are_matched_only_where_they_close_together(stock_days, index_days):
+    returns = np.log(make_prices(61, "ME")).diff().dropna()
+
+    def dated(name, days):
+        return returns[name].set_axis(pd.date_range("2015", periods=60, freq=days))
+
+    with pytest.raises(mm.DataError, match="may cover different days"):
+        mm.fit(dated("ACME", stock_days), dated("MKT", index_days))
+    alike = mm.fit(dated("ACME", "MS"), dated("MKT", "BME"))
+    assert_allclose(alike.beta, np.polyfit(returns["MKT"], returns["ACME"], 1)[0])

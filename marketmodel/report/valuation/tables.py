@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import isnan
 from typing import TYPE_CHECKING
 
+from marketmodel.arrays import span
 from marketmodel.config.estimators import ESTIMATORS
 from marketmodel.report.formats import EMPTY, between, fixed, level, percent
 from marketmodel.report.valuation.steps import METHODS, filled
@@ -134,8 +135,9 @@ def has_weekdays(study: "Study") -> bool:
 
 def days(report: "Report", group: "Group") -> str:
     """From the first day of the peers' first period to the last day of their last."""
-    fit, spans = report.results.facts("market_model").fit, []
-    for row in (peer.row for peer in group.peers):
-        periods = report.returns.find(row)[0].periods
-        spans += [periods.starts[int(fit.first[row])], periods.ends[int(fit.last[row])]]
+    spans = []
+    for peer in group.peers:
+        sample, row = report.returns.find(peer.row)
+        (first,), (last,) = span(sample.stocks[row : row + 1], sample.index)
+        spans += [sample.periods.starts[first], sample.periods.ends[last]]
     return f"from {min(spans)} to {max(spans)}"
