@@ -34,7 +34,7 @@ class BlockReader:
     separator: str
     mark: str | None
     coded: Sequence[int]
-    """Labels that look like numbers. pandas finds other text faster than it is told of it."""
+    """Labels that look like numbers. As categories, pandas would drop their leading zeros."""
     is_dated: bool
     """The first column holds dates, not names."""
 
@@ -84,7 +84,10 @@ class BlockReader:
                 header=0,
                 names=list(range(width)),
                 usecols=sorted({*labels, *numeric}),
-                dtype=dict.fromkeys(as_text if self.mark else range(width), object) or None,
+                # Categories are counted off while other threads run.
+                dtype=dict.fromkeys(labels, "category")
+                | dict.fromkeys(as_text if self.mark else range(width), "object"),
+                low_memory=columns is not None,  # It is faster only where columns are dropped.
                 # In a long table NA may be a ticker, so the label columns keep their text.
                 na_values=missing if is_wide else dict.fromkeys(numeric, missing),
                 # Only a quote needs it, and it halves the speed.
@@ -92,7 +95,8 @@ class BlockReader:
             )
 
         frame = read(self.coded)
-        if any(pd.api.types.infer_dtype(frame[column]) != "string" for column in labels):
+        found = (frame[c].cat.categories for c in labels if frame[c].dtype == "category")
+        if any(pd.api.types.infer_dtype(texts) != "string" for texts in found):
             frame = read(labels)
         if len(frame) != len(widths):
             raise pd.errors.ParserError("its rows cannot be told apart")
