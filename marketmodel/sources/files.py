@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from marketmodel.arrays import Array
 from marketmodel.config.files import File
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.records.prices import Panel
@@ -20,6 +21,7 @@ from marketmodel.worker import Progress, Shared
 
 _BATCH = 20
 _MANY = 8
+_TELLING = 12  # Rows, whose dates show that a file keeps another's calendar.
 _PATTERNS_TRIED = 5
 _WORTH_SHARING = 300  # Files that take longer to read than the second process does to start.
 
@@ -84,16 +86,26 @@ def _read_alike(files: list[tuple[Path, File]]) -> dict[int, tuple[Reading, str]
 def _gathered(panels: list[Panel]) -> list[Panel]:
     """Neighbouring files of one price series each as one panel, where they share a calendar."""
     uses = Counter(name for panel in panels for name in panel.names)
+    longest = max((panel.dates.view(np.int64) for panel in panels), key=len, default=np.array([]))
 
     def calendar(panel: Panel) -> object:
         if len(panel.names) > 1 or uses[panel.names[0]] > 1 or panel.holds != "prices":
             return id(panel)
         days = panel.dates.view(np.int64)
         is_daily = np.count_nonzero(np.diff(days) == 1) * 2 > len(days)
+        if not is_daily and _is_stretch(days, longest):
+            days = longest
         # Daily files may start and end as they like, but must trade on the same days of the week.
         return panel.dated, (np.bincount(days % 7, minlength=7) > 0 if is_daily else days).tobytes()
 
     return [_as_one(list(group)) for _, group in groupby(panels, calendar)]
+
+
+def _is_stretch(days: Array, calendar: Array) -> bool:
+    """As a stock's that was listed for part of the time, with a few rows missing."""
+    at = calendar.searchsorted(days)
+    is_dense = len(days) >= _TELLING and len(days) > 0.9 * (at[-1] - at[0])
+    return bool(is_dense and np.array_equal(calendar.take(at, mode="clip"), days))
 
 
 def _as_one(panels: list[Panel]) -> Panel:

@@ -81,3 +81,14 @@ def test_damage_and_a_changed_hash_are_refused_among_many():
         files.read_files(entries, Path(), no_progress)
     with pytest.raises(mm.DataError, match="row 2 has 3 cells"):
         read_all()
+
+
+def test_monthly_files_of_other_lengths_join_one_calendar_and_a_quarterly_one_does_not():
+    paths = write_files("ME")
+    quarterly = pd.read_csv(paths[0], index_col=0).iloc[::3]
+    quarterly.to_csv("Z.csv")
+    panels = read_all()[0]
+    assert [len(panel.names) for panel in panels] == [12, 1]
+    for path in paths:
+        own = pd.read_csv(path, index_col=0)["Adj Close"]
+        np.testing.assert_allclose(as_frame(panels[:1])[path.stem].dropna(), own)

@@ -312,3 +312,10 @@ def test_a_bad_cell_matters_only_in_a_series_that_is_used(run, prices):
     assert run(dirty, data={"stocks": ["acme"]}).table["status"].to_dict() == {"ACME": "ok"}
     with pytest.raises(mm.DataError, match=r"row 5, column C \(BOLT\)"):
         run(dirty)
+
+
+def test_codes_stay_text_in_a_file_of_several_stretches():
+    days = pd.bdate_range("1990", periods=9000).strftime("%Y-%m-%d")
+    rows = [f"{day},{code},1.5" for code in ("NA", "TRUE", "0700") for day in days]
+    found = read("\n".join(["date,symbol,close", *rows]))
+    assert found.count().to_dict() == {"NA": 9000, "TRUE": 9000, "0700": 9000}

@@ -34,7 +34,7 @@ class BlockReader:
     separator: str
     mark: str | None
     coded: Sequence[int]
-    """Labels that look like numbers. As categories, pandas would drop their leading zeros."""
+    """Labels that look like numbers. pandas would drop their leading zeros."""
     is_dated: bool
     """The first column holds dates, not names."""
 
@@ -76,6 +76,8 @@ class BlockReader:
         if is_wide and columns is None and (body := self._stacked(block, widths)):
             return body
         missing = [*MISSING_SPELLINGS, *self.request.missing]
+        # Categories cost more to set up, and are then counted off while other threads run.
+        kinds = dict.fromkeys(labels if len(block) > 1 else (), "category")
 
         def read(as_text: Sequence[int]) -> pd.DataFrame:
             return self._parse(
@@ -84,9 +86,8 @@ class BlockReader:
                 header=0,
                 names=list(range(width)),
                 usecols=sorted({*labels, *numeric}),
-                # Categories are counted off while other threads run.
-                dtype=dict.fromkeys(labels, "category")
-                | dict.fromkeys(as_text if self.mark else range(width), "object"),
+                dtype=kinds | dict.fromkeys(as_text if self.mark else range(width), "object")
+                or None,
                 low_memory=columns is not None,  # It is faster only where columns are dropped.
                 # In a long table NA may be a ticker, so the label columns keep their text.
                 na_values=missing if is_wide else dict.fromkeys(numeric, missing),
@@ -95,7 +96,7 @@ class BlockReader:
             )
 
         frame = read(self.coded)
-        found = (frame[c].cat.categories for c in labels if frame[c].dtype == "category")
+        found = (getattr(frame[column].dtype, "categories", frame[column]) for column in labels)
         if any(pd.api.types.infer_dtype(texts) != "string" for texts in found):
             frame = read(labels)
         if len(frame) != len(widths):
