@@ -154,7 +154,11 @@ def test_windows_run_forward_in_time_at_any_frequency():
 
 @pytest.mark.parametrize(
     ("stock_days", "index_days"),
-    [("LWOM-FRI", "ME"), ("WOM-1FRI", "WOM-3FRI"), ("WOM-2FRI", "WOM-4FRI")],
+    [
+        (pd.offsets.LastWeekOfMonth(weekday=4), "ME"),
+        ("WOM-1FRI", "WOM-3FRI"),
+        ("WOM-2FRI", "WOM-4FRI"),
+    ],
 )
 def test_months_are_matched_only_where_they_close_together(stock_days, index_days):
     returns = np.log(make_prices(61, "ME")).diff().dropna()
