@@ -1,7 +1,8 @@
 """An entry of `files`: a path, and what the user says about the table in it."""
 
 import re
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
@@ -52,6 +53,14 @@ class File(Settings):
     def stated_holds(self) -> Holds | None:
         """None if the entry does not say, which lets a research database's headings decide."""
         return self.holds if "holds" in self.model_fields_set else None
+
+    def path_from(self, home: Path) -> Path:
+        """`home` is the folder that the job's paths start from."""
+        return home / Path(self.path).expanduser()
+
+    def pinned(self, path: Path, sha256: str, **keys: str) -> Self:
+        """The entry as a replay needs it: with the full path and the hash of what was read."""
+        return self.model_copy(update={"path": str(path.absolute()), "sha256": sha256, **keys})
 
     @field_validator(*_EXCLUDED_BY)
     @classmethod

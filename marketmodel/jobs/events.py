@@ -10,11 +10,10 @@ import pandas as pd
 from marketmodel import worker
 from marketmodel.analyses.events.study import Study, as_if_agreed, nothing_estimated
 from marketmodel.config.events import EventsJob
-from marketmodel.config.fields import day_range
 from marketmodel.config.load import load
 from marketmodel.jobs.inputs import Inputs, read_inputs
 from marketmodel.jobs.outcome import DISAGREEMENT, SOME_FAILED, Location, Outcome, folder_for, save
-from marketmodel.prepare import periods
+from marketmodel.prepare import window
 from marketmodel.prepare.events import days_needed, for_events
 from marketmodel.prepare.steps import prepare
 from marketmodel.records.events import EventList
@@ -88,7 +87,6 @@ def _prices_for(
     usable = np.delete(np.arange(len(listed.stocks)), list(listed.faults))
     if not len(usable):
         raise nothing_estimated(listed, listed.faults)
-    today = day_range(job.data.as_of)[0] if job.data.as_of else periods.current_day()
-    span = Span(*days_needed(listed.dates[usable], job, today))
+    span = Span(*days_needed(listed.dates[usable], job, window.as_of(job.data)))
     job = job.changed("data", stocks=tuple(pd.unique(listed.stocks[usable])))
     return read_inputs(job, home, offline, refresh, progress, span=span)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from marketmodel.config.fields import Settings, day_range
+from marketmodel.config.fields import Settings
 from marketmodel.config.files import File
 from marketmodel.config.job import Job
 from marketmodel.errors import ConfigError
@@ -52,7 +52,7 @@ def read_inputs(
     if offline and refresh:
         raise ConfigError("--offline and --refresh contradict each other; use one.")
     data, hashes, saved = job.data, {}, {}
-    today = day_range(data.as_of)[0] if data.as_of else periods.current_day()
+    today = window.as_of(data)
     keys = (value for _, table in job if isinstance(table, Settings) for _, value in table)
     others = [value for value in keys if isinstance(value, File)]
     tables, read = files.read_files(data.files, home, progress, others)

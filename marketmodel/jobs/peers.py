@@ -42,7 +42,7 @@ def with_peers(job: Job, home: Path) -> Job:
 def _with_file(job: Job, spec: File, home: Path) -> Job:
     from marketmodel.sources.peers.table import read_peers
 
-    path = (home / Path(spec.path).expanduser()).absolute()
+    path = spec.path_from(home).absolute()
     if not path.is_file():
         raise ConfigError(
             f"valuation.peers names {spec.path}, but there is no such file in {path.parent}."
@@ -57,6 +57,5 @@ def _with_file(job: Job, spec: File, home: Path) -> Job:
                 f"{name} has other figures in {file.source}, row {file.rows[twin]}, than in "
                 "valuation.companies. Remove it from one of them."
             )
-    pinned = spec.model_copy(update={"path": str(path), "sha256": sha256})
-    job = job.changed("valuation", peers=pinned, companies=companies)
+    job = job.changed("valuation", peers=spec.pinned(path, sha256), companies=companies)
     return job.model_copy(update={"valuation": job.valuation.read_from(file)})

@@ -20,14 +20,14 @@ def regress(
     job, folder = load(RegressionJob, path, "regress"), folder_for(out, path.stem)
     spec = job.regression
     assert spec.file  # The config's checks require it.
-    source = path.parent / Path(spec.file.path).expanduser()
+    source = spec.file.path_from(path.parent)
     with worker.stopped_on_interrupt():
         worker.start()
         terms, table, digest = read_variables(source, spec.file, spec)
         result = any_table.regress(terms, table, job, progress)
         files = regression_files.files(result)
 
-    read = spec.file.model_copy(update={"path": str(source.absolute()), "sha256": digest})
+    read = spec.file.pinned(source, digest)
     pinned = job.model_copy(update={"regression": spec.model_copy(update={"file": read})})
     names, notes = save(folder, files, pinned, "regress")
     exit_code = DISAGREEMENT if result.check.verdict[0] == "fail" else 0

@@ -18,6 +18,11 @@ _MOST_MISSED = 1  # Closing weekdays that a finished period may lack, as after a
 _MOST_MISSED_IF_NAMED = {"monthly": 3, "weekly": 2, "daily": 0}
 
 
+def as_of(data: Data) -> date:
+    """The day that the job takes for today."""
+    return day_range(data.as_of)[0] if data.as_of else calendar.current_day()
+
+
 def cut(data: Data) -> np.datetime64 | None:
     """The last day whose prices may be used, if `end` is a date."""
     return np.datetime64(data.end) if data.end and data.end.count("-") == 2 else None

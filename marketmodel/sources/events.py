@@ -45,7 +45,7 @@ def read_events(settings: Events, home: Path) -> tuple[EventList, File | None]:
     if not (spec := settings.file):
         stocks, dates, groups = ([(*row, "")[i] for row in settings.list] for i in range(3))
         return event_list(stocks, dates, groups), None
-    path = (home / Path(spec.path).expanduser()).absolute()
+    path = spec.path_from(home).absolute()
     table = _open(path, spec, settings.group)
     days = table.dates("date")
     listed = event_list(
@@ -61,7 +61,7 @@ def read_events(settings: Events, home: Path) -> tuple[EventList, File | None]:
         others={heading: _passed_through(table, heading) for heading in table.others},
         source=fact("events_file", source=table.source, columns=columns),
     )
-    return listed, spec.model_copy(update={"path": str(path), "sha256": table.sha256})
+    return listed, spec.pinned(path, table.sha256)
 
 
 def _open(path: Path, spec: File, group: str | None) -> Columns:

@@ -56,10 +56,10 @@ def read_files(
     for i, (path, spec) in enumerate(files):
         reading, digest = found[i]
         readings.append(reading)
-        pinned = {"path": str(path), "sha256": digest}
-        if reading.panels[0].origins[0].is_stock:  # A replay states what the headings decided.
-            pinned["holds"] = reading.panels[0].holds
-        entries.append(spec.model_copy(update=pinned))
+        first = reading.panels[0]
+        # A replay states what the headings decided.
+        decided = {"holds": first.holds} if first.origins[0].is_stock else {}
+        entries.append(spec.pinned(path, digest, **decided))
     panels = named(readings)
     return _gathered(panels) if len(files) >= _MANY else panels, entries
 
@@ -131,13 +131,13 @@ def _as_one(panels: list[Panel]) -> Panel:
 
 
 def _expand(specs: Sequence[File], folder: Path, others: Sequence[File]) -> list[tuple[Path, File]]:
-    paths = [folder / Path(spec.path).expanduser() for spec in specs]
+    paths = [spec.path_from(folder) for spec in specs]
     listed = {
         path.resolve()
         for path, spec in zip(paths, specs, strict=True)
         if "\0" not in spec.path and path.is_file()
     }
-    listed |= {(folder / Path(spec.path).expanduser()).resolve() for spec in others}
+    listed |= {spec.path_from(folder).resolve() for spec in others}
     files = []
     for path, spec in zip(paths, specs, strict=True):
         if not glob.has_magic(spec.path) or path.is_file():

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from marketmodel.arrays import Array, Columns, blocks
+from marketmodel.arrays import Array, Columns, blocks, span
 
 OUTPUTS = ("alpha", "beta", "beta_se", "r2")
 _FLAT = 1e-12  # The share of Σx² that rounding can leave when x does not vary.
@@ -51,8 +51,8 @@ def rolling(
 
 def after_the_last(y: Array, x: Array) -> Array:
     """(m, n): the periods that follow each series' last pair."""
-    unpaired = np.isnan(y[:, ::-1]) | np.isnan(x[::-1])
-    return np.asarray(np.arange(len(x), 0, -1) <= unpaired.argmin(axis=1)[:, None])
+    _, last = span(y, x)
+    return np.asarray(np.arange(len(x)) > last[:, None])
 
 
 def _centres(values: Array) -> Array:
