@@ -16,7 +16,6 @@ from marketmodel.market.results import AnalysisOutput, Results, long_table
 from marketmodel.stats.rolling import after_the_last, rolling
 
 _DEFAULT_YEARS = {"monthly": 3, "weekly": 2, "daily": 1}
-_BLOCK_CELLS = 800_000
 _MOST_DRAWN = 120
 _RANGE = (
     Column("beta_rolling_last", Unit.NUMBER, "Rolling beta, latest"),
@@ -60,12 +59,11 @@ def analyse(results: Results) -> AnalysisOutput[RollingBetas]:
 
     def extremes(sample: Sample) -> tuple[Array, ...]:
         def of_block(y: Array) -> tuple[Array, ...]:
-            beta = rolling(y, sample.index, window, minimum, while_listed=True, beta_only=True)[
-                "beta"
-            ]
+            fit = rolling(y, sample.index, window, minimum, while_listed=True, beta_only=True)
+            beta = fit["beta"]
             return beta[:, -1].copy(), np.fmin.reduce(beta, axis=1), np.fmax.reduce(beta, axis=1)
 
-        return in_blocks(of_block, sample.stocks, _BLOCK_CELLS)
+        return in_blocks(of_block, sample.stocks)
 
     def every_window(sample: Sample) -> tuple[Array, dict[Column, Array]]:
         estimates = rolling(sample.stocks, sample.index, window, minimum, while_listed=True)

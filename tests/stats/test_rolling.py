@@ -17,7 +17,7 @@ def kernel(request, monkeypatch):
     monkeypatch.setattr(rolling, "_HUGE", np.inf if request.param == "numpy" else 0)
     if request.param == "compiled":
         pytest.importorskip("numba")
-        monkeypatch.delattr(rolling, "_run_numpy")
+        monkeypatch.delattr(rolling, "_all_at_once")
     elif request.param == "numba missing":
         monkeypatch.setitem(sys.modules, "numba", None)
         monkeypatch.setattr(rolling, "_compiled", rolling._compiled.__wrapped__)
@@ -49,6 +49,17 @@ def test_matches_statsmodels_with_gaps(periods, window):
     )
     for mine, wanted in zip(ours.values(), expected, strict=True):
         assert_allclose(mine[0, window - 1 :], wanted[window - 1 :], 1e-8, 1e-12)
+
+
+@pytest.mark.parametrize("window", [3, 4, 7, 8, 31, 45, 60, 61])
+def test_any_length_of_window_keeps_each_stock_apart(window):
+    y = np.random.default_rng(window).normal(0, 0.05, (3, 60))
+    x = series(60)[1].to_numpy()
+    expected = np.full(y.shape, np.nan)
+    for end in range(3, 61):
+        periods = slice(max(end - window, 0), end)
+        expected[:, end - 1] = np.polyfit(x[periods], y[:, periods].T, 1)[0]
+    assert_allclose(rolling.rolling(y, x, window, 3)["beta"], expected, 1e-8)
 
 
 def test_an_extreme_value_leaves_no_trace():
