@@ -45,9 +45,8 @@ _ASSUMPTIONS = (
     Column("break_p", Unit.P_VALUE, "p of a break in beta"),
 )
 _ROBUST = {"hc3": "HC3", "hac": "Newey-West"}
-_FINDINGS = np.array(
-    ["", "not distinct", "unsettled", "above", "below"], object
-)  # By Significance.
+VERDICTS = np.array(["", "not distinct", "unsettled", "above", "below"], object)
+"""By Significance."""
 _CHECKED: dict[str, Quantity] = {
     **{
         name if part == "estimate" else f"{name}_{part}": (term, part)
@@ -210,5 +209,5 @@ def robust_columns(fit: Regression, alpha: Verdict, beta: Verdict, q: Array) -> 
         Column("alpha_p_robust", Unit.P_VALUE, "Alpha, robust p"): alpha_p,
         Column("alpha_q", Unit.P_VALUE, "Alpha, p allowing for many tests"): q,
         Column("beta_one_p_robust", Unit.P_VALUE, "Beta against 1, robust p"): one_p,
-        Column("beta_against_one", Unit.TEXT, "Beta against 1"): _FINDINGS[beta.significance],
+        Column("beta_against_one", Unit.TEXT, "Beta against 1"): VERDICTS[beta.significance],
     }

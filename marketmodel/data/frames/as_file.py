@@ -56,7 +56,7 @@ class FrameTable:
     def _calendar(self) -> tuple[Array, pd.Index] | None:
         if self.dated is None or self.dated.days is None:
             return None
-        rows = np.flatnonzero(~pd.Index(self.dated.days.view(np.int64)).duplicated())
+        rows = np.flatnonzero(~pd.Series(self.dated.days.view(np.int64), copy=False).duplicated())
         rows = rows[~np.isnat(self.dated.days[rows])]
         rows = rows[self.dated.days[rows].argsort()]
         return self.dated.days[rows], date_axis(self.dated.frame.index[rows])

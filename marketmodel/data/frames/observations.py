@@ -6,8 +6,8 @@ import pandas as pd
 
 from marketmodel.config.files import File
 from marketmodel.data.frames import conversion, wide
+from marketmodel.data.frames.arguments import same_rows, with_shared_labels
 from marketmodel.data.frames.axes import DatedFrame, by_date
-from marketmodel.data.frames.roles import same_rows, with_shared_labels
 
 
 def labelled(frame: pd.DataFrame, name: str) -> DatedFrame:
@@ -33,8 +33,8 @@ def paired(y: Any, x: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     if left.days is None and left.frame.index.equals(right.frame.index):
         return left.frame, right.frame
     one, other = (wide.as_it_is(rows, "returns") for rows in (left, right))
-    labels = one.labels.set_names(left.frame.index.names)
+    labels = one.calendar.labels.set_names(left.frame.index.names)
     return (
         pd.DataFrame(one.values.T, labels, left.frame.columns),
-        pd.DataFrame(wide.on_periods_of(one, other).T, labels, right.frame.columns),
+        pd.DataFrame(other.on(one.calendar).T, labels, right.frame.columns),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,13 @@ from marketmodel.config.keywords import settings
 from marketmodel.config.model import Model, RiskFree
 from marketmodel.core.arrays import Array, row_means
 from marketmodel.core.notices import Notice, notice
-from marketmodel.core.text import counted
-from marketmodel.data.frames import roles, wide
+from marketmodel.data.frames import arguments, wide
 from marketmodel.data.frames.as_file import read_frame
 from marketmodel.data.frames.axes import DatedFrame
+from marketmodel.data.frames.matching import Calendar
 from marketmodel.data.frames.wide import Wide
 from marketmodel.data.prepare import units
-from marketmodel.data.prepare.periods import per_year, spacing_of
+from marketmodel.data.prepare.periods import spacing_of
 from marketmodel.data.prepare.properties import (
     DataCheck,
     ReturnsToCheck,
@@ -29,12 +28,11 @@ from marketmodel.data.prepare.properties import (
 from marketmodel.data.prepare.rates import Rate
 from marketmodel.data.prepare.series import SeriesSet
 from marketmodel.data.prices import Origin
-from marketmodel.data.returns import UNIT, Periods
+from marketmodel.data.returns import Periods
 from marketmodel.data.rival_returns import require_clear_choice
 from marketmodel.data.sentences import errors_in_words
 from marketmodel.errors import ConfigError, DataError
 
-_QUARTER = 3  # Months.
 _JUDGED = 25  # Stocks whose size speaks for them all.
 _WILDEST = 40  # Times its index's size, which a real stock may reach and a percentage passes.
 _RETURN = "{series} has a return of {value:g} for {date}."
@@ -69,16 +67,15 @@ class CheckedReturns:
     model: Model
     source: Wide
     """The stocks as they came."""
+    calendar: Calendar
     stocks: Array  # (m, n) less any risk-free rate; all NaN for a failed stock
     index: Array  # (n,) likewise
     index_name: str
-    index_days: Array | None
     risk_free: Array | None  # (n,)
     rate_name: str | None
     factors: Array  # (n, factors)
     factor_names: tuple[str, ...]
     failures: Mapping[str, Notice]
-    per_year: float  # NaN unless the labels show the frequency.
 
     @property
     def regressors(self) -> Array:
@@ -93,63 +90,30 @@ class CheckedReturns:
         simple[:, 0] *= np.exp(0.0 if self.risk_free is None else self.risk_free)
         return np.asarray(simple)
 
-    @cached_property
-    def period_names(self) -> Array:
-        return _period_names(self.source)
-
-    @cached_property
-    def calendar_positions(self) -> Array:
-        """Each period's place on a calendar without holes. Days are those of either input."""
-        source = self.source
-        if source.frequency in ("monthly", "weekly"):
-            numbers = wide.period_numbers(source)
-            return np.asarray(numbers - numbers[0])
-        if source.days is not None and len(source.days) > 1:
-            months = source.days.astype("datetime64[M]").astype(int)
-            if np.diff(months).all() and (step := np.gcd.reduce(np.diff(months))) >= _QUARTER:
-                return np.asarray((months - months[0]) // step)
-        if source.days is None or self.index_days is None:
-            return np.arange(len(source.labels))
-        positions = np.union1d(source.days, self.index_days).searchsorted(source.days)
-        return np.asarray(positions - positions[0])
-
     def check_properties(self) -> DataCheck:
         """The job's tests of what sound returns do, which cost several times a fit."""
-        source = self.source
+        calendar = self.calendar
         try:
-            positions = self.calendar_positions
+            positions = calendar.positions
         except DataError:  # Two rows in one period are no fault in a fit, which has no window.
-            return replace(self, source=replace(source, days=None)).check_properties()
-        labels = self.period_names[positions.searchsorted(np.arange(positions[-1] + 1))]
+            return replace(self, calendar=Calendar(calendar.labels, None)).check_properties()
         returns = ReturnsToCheck(
-            source.names,
-            self.on_calendar(self.stocks),
+            self.source.names,
+            calendar.spread(self.stocks),
             self.index_name,
-            self.on_calendar(self.index),
-            labels,
-            UNIT.get(source.frequency or "", "period"),
-            self.per_year,
-            None if self.risk_free is None else self.on_calendar(self.risk_free),
+            calendar.spread(self.index),
+            calendar.names[positions.searchsorted(np.arange(positions[-1] + 1))],
+            calendar.unit,
+            self.source.calendar.per_year,
+            None if self.risk_free is None else calendar.spread(self.risk_free),
             self.rate_name,
             self.factor_names,
-            self.on_calendar(self.factors.T).T,
+            calendar.spread(self.factors.T).T,
         )
         check = check_returns(returns)
-        if source.days is not None and (swapped := swapped_dates("The frame", source.days)):
+        if calendar.days is not None and (swapped := swapped_dates("The frame", calendar.days)):
             return check._replace(failures={swapped.series: swapped} | check.failures)
         return check
-
-    def on_calendar(self, values: Array) -> Array:
-        """With NaN for each period that has no row, along the last axis."""
-        positions = self.calendar_positions
-        if positions[-1] < len(positions):
-            return values
-        spread = np.full((*values.shape[:-1], positions[-1] + 1), np.nan)
-        spread[..., positions] = values
-        return spread
-
-    def periods(self, count: int) -> str:
-        return counted(count, UNIT.get(self.source.frequency or "", "period"))
 
 
 @errors_in_words(WORDING)
@@ -164,27 +128,27 @@ def checked_returns(
     **keys: Any,
 ) -> CheckedReturns:
     """`keys` are those of [model]."""
-    yearly, series = roles.rate_or_series(call, risk_free)
+    yearly, series = arguments.rate_or_series(call, risk_free)
     model = settings(Model, call, {**keys, "returns": returns, "risk_free": yearly})
-    holds = roles.HOLDS[model.returns] if returns else None
+    holds = arguments.HOLDS[model.returns] if returns else None
     source, others = _in_roles(call, stocks, holds, column, index, series, factors)
-    model = model.model_copy(update={"returns": roles.kind_of(source.holds)})
-    market, frequency = others["index"], source.frequency
+    model = model.model_copy(update={"returns": arguments.kind_of(source.holds)})
+    market = others["index"]
+    calendar = replace(source.calendar, index_days=market.calendar.days)
     (index_name,) = market.names
-    year = per_year(source.days, frequency) if frequency and source.days is not None else np.nan
 
-    (x,) = units.usable_returns([index_name], wide.on_periods_of(source, market))
+    (x,) = units.usable_returns([index_name], market.on(calendar))
     units.require_varying_index("given" if index_name == "index" else index_name, x)
     _require_fractions(source, [index_name], x[None], source.holds, is_index=True)
     factor_names, z = [], np.zeros((0, len(x)))
     if "factors" in others:
         factor_names = others["factors"].names
-        z = units.usable_returns(factor_names, wide.on_periods_of(source, others["factors"]))
+        z = units.usable_returns(factor_names, others["factors"].on(calendar))
     for name, values in zip(factor_names, z, strict=True):  # A factor may fall by over 100%.
         _require_fractions(source, [name], values[None], "log_returns")
     y, failures = _usable_stocks(source, x)
 
-    rate = _rate(source, others.get("risk_free"), model, year, call)
+    rate = _rate(source, others.get("risk_free"), model, call)
     is_excess = model.is_excess(index_name)
     takes_rate_off = rate is not None and bool(rate.any())
     require_clear_choice(source.origins, source.holds, index_name, is_excess, takes_rate_off)
@@ -199,16 +163,15 @@ def checked_returns(
     return CheckedReturns(
         model=model,
         source=source,
+        calendar=calendar,
         stocks=y,
         index=x.copy(),
         index_name=index_name,
-        index_days=market.days,
         risk_free=rate,
         rate_name=others["risk_free"].names[0] if "risk_free" in others else None,
         factors=z.T.copy(),
         factor_names=tuple(factor_names),
         failures=failures,
-        per_year=year,
     )
 
 
@@ -225,7 +188,7 @@ def _in_roles(
         return wide.from_table(table, role, is_dated)
 
     by_role = dict(zip(("index", "risk_free", "factors"), regressors, strict=True))
-    own, parts = roles.separated(stocks, **by_role)
+    own, parts = arguments.separated(stocks, **by_role)
     source = read(own, "stock", holds, column)
     others, named = {}, []
     for role, part in parts.items():
@@ -241,7 +204,7 @@ def _in_roles(
             raise DataError("stock has no series besides the index, the rate and the factors.")
     if factors := others.get("factors"):
         used = [series.names[0] for role, series in others.items() if role != "factors"]
-        kept = roles.factors_among(factors.names, used)
+        kept = arguments.factors_among(factors.names, used)
         others["factors"] = factors.rows(np.flatnonzero(np.isin(factors.names, kept)))
     return source, others
 
@@ -259,7 +222,7 @@ def _usable_stocks(source: Wide, index: Array) -> tuple[Array, dict[str, Notice]
     for row in np.flatnonzero(ruined := np.fmin.reduce(y, axis=1) < -1).tolist():
         at = np.argmax(y[row] < -1)
         text = (
-            f"Its simple return for {_period_names(source)[at]} is {y[row, at]:g}, which is below "
+            f"Its simple return for {source.calendar.names[at]} is {y[row, at]:g}, which is below "
             '-100%. If the returns are log returns, set returns="log".'
         )
         failures[source.names[row]] = notice("stated", text=text)
@@ -268,9 +231,11 @@ def _usable_stocks(source: Wide, index: Array) -> tuple[Array, dict[str, Notice]
 
 def _as_series(source: Wide, names: list[str], values: Array, holds: Holds) -> SeriesSet:
     """For the job's checks. Periods that have no dates are judged as months."""
-    days = np.zeros(len(source.labels), "datetime64[D]") if source.days is None else source.days
-    spacing = "monthly" if source.days is None else spacing_of(days)
-    written = source.labels.to_numpy() if source.days is None else days
+    if (days := source.calendar.days) is None:
+        written, spacing = source.calendar.labels.to_numpy(), "monthly"
+        days = np.zeros(len(written), "datetime64[D]")
+    else:
+        written, spacing = days, spacing_of(days)
     origins = (Origin("", "", None, None, len(days)),) * len(names)
     return SeriesSet(tuple(names), origins, spacing, None, written, days, values, holds, None)
 
@@ -283,14 +248,17 @@ def _require_fractions(
     )
 
 
-def _rate(source: Wide, rates: Wide | None, model: Model, year: float, call: str) -> Array | None:
+def _rate(source: Wide, rates: Wide | None, model: Model, call: str) -> Array | None:
     """Each period's risk-free return, of the kind that the other returns are."""
     if rates is None and model.risk_free is None:
         return None
-    days = _as_series(source, [], source.values[:0], "returns").dates
+    days, year = (
+        _as_series(source, [], source.values[:0], "returns").dates,
+        source.calendar.per_year,
+    )
     periods = Periods("daily", days, days, 1 if np.isnan(year) else int(year))
     if rates is not None:
-        values = wide.on_periods_of(source, rates)
+        values = rates.on(source.calendar)
         series = _as_series(source, rates.names, values, source.holds)
         with np.errstate(all="ignore"):
             logs = values[0] if model.returns == "log" else np.log1p(np.maximum(values[0], -1))
@@ -304,11 +272,3 @@ def _rate(source: Wide, rates: Wide | None, model: Model, year: float, call: str
         )
     logs = Rate(model.risk_free, None).logs(periods)
     return logs if model.returns == "log" else np.expm1(logs)
-
-
-def _period_names(source: Wide) -> Array:
-    """As results.csv writes them, where the frequency is known."""
-    if source.days is None or not source.frequency:
-        return np.asarray(source.labels.to_numpy(object))
-    unit = "datetime64[M]" if source.frequency == "monthly" else "datetime64[D]"
-    return source.days.astype(unit).astype(str).astype(object)

@@ -1,12 +1,12 @@
-"""Returns in any shape as a row for each series, and one input's values on another's dates."""
+"""Returns in any shape, as a row for each series."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from marketmodel.config.data import WEEKDAYS
 from marketmodel.config.fields import Holds
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import listing
@@ -20,21 +20,16 @@ from marketmodel.data.frames.axes import (
     has_fields,
     label_columns,
 )
+from marketmodel.data.frames.matching import Calendar, repeated_label
 from marketmodel.data.naming import Spelling, aliases
 from marketmodel.data.prepare import periods
 from marketmodel.data.prepare.sampling import empty_broken
-from marketmodel.data.prepare.series import NO_USUAL_DAY, select
-from marketmodel.data.prices import Origin, Panel
+from marketmodel.data.prices import Origin
 from marketmodel.data.reader.vocabulary import PERMANENT_ID, plain
-from marketmodel.data.returns import PER_YEAR, Periods
+from marketmodel.data.returns import Periods
 from marketmodel.errors import DataError
 
 _STAND_IN = np.datetime64("1900-01-01")  # The first day of periods that have no dates.
-_FORTNIGHT = np.timedelta64(10, "D")  # Rows that are never closer than this are not weekly.
-_LONG_WEEKEND = np.timedelta64(4, "D")
-_LONGER_PERIOD = 1.5  # Rows that are always this many times further apart cover longer periods.
-_FEWEST_DATES = 3  # To show how far apart the rows are.
-_SHARED_DAYS = 0.9
 
 
 @dataclass(frozen=True)
@@ -44,9 +39,7 @@ class Wide:
     """What each series is called in results."""
     ids: pd.Index
     """The caller's own ids. They differ from `axis` where a PERMNO goes by its ticker."""
-    labels: pd.Index
-    """The caller's own label for each period."""
-    days: Array | None
+    calendar: Calendar
     holds: Holds
     column: str | None = None
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -58,27 +51,29 @@ class Wide:
     def names(self) -> list[str]:
         return list(map(str, self.axis.tolist()))
 
-    @cached_property
-    def frequency(self) -> str | None:
-        if self.days is None or len(self.days) < 2:
-            return None
-        spacing = periods.spacing_of(self.days)
-        is_fortnightly = spacing == "weekly" and np.diff(self.days).min() >= _FORTNIGHT
-        return spacing if spacing in PER_YEAR and not is_fortnightly else None
-
     def rows(self, chosen: Array | list[int]) -> "Wide":
         return replace(
             self, values=self.values[chosen], axis=self.axis[chosen], ids=self.ids[chosen]
         )
 
-    def rows_named(self, wanted: list[str], role: str) -> list[int]:
-        spell = Spelling(self.names, self.aliases)
-        for name in wanted:
-            if spell(name) not in spell.names:
-                raise DataError(
-                    f'{role} names "{name}", which is not in the data.{spell.hint(name)}'
-                )
-        return [self.names.index(spell(name)) for name in wanted]
+    def rows_named(self, wanted: Iterable[Hashable], role: str) -> list[int]:
+        return rows_named(Spelling(self.names, self.aliases), wanted, role)
+
+    def on(self, calendar: Calendar) -> Array:
+        """The values in another input's periods, with NaN where these have none."""
+        if (columns := self.calendar.columns_for(calendar)) is None:
+            return self.values
+        return np.where(columns < 0, np.nan, self.values[:, columns])
+
+
+def rows_named(spell: Spelling, wanted: Iterable[Hashable], role: str) -> list[int]:
+    """Where the series that an argument names stand among `spell`'s names."""
+    names, rows = list(spell.names), []
+    for name in map(str, wanted):
+        if spell(name) not in spell.names:
+            raise DataError(f'{role} names "{name}", which is not in the data.{spell.hint(name)}')
+        rows.append(names.index(spell(name)))
+    return rows
 
 
 def is_plain(rows: DatedFrame) -> bool:
@@ -106,14 +101,15 @@ def as_it_is(rows: DatedFrame, holds: Holds) -> Wide:
     """A plain frame, without a copy if its dates are in order."""
     frame, days = rows.frame, rows.days
     if frame.index.dtype.kind == "O" and frame.index.has_duplicates:
-        raise DataError(_repeated(frame.index))
+        raise DataError(repeated_label(frame.index))
     values, labels = conversion.values(frame), frame.index
     if days is not None and not (days[1:] > days[:-1]).all():
         order = labels.argsort() if _within_days(rows) else days.argsort(kind="stable")
         values, labels = values[:, order], labels[order]
         days = None if _within_days(rows) else days[order]
     ids = frame.columns.to_flat_index().rename(frame.columns.name or "stock")
-    return Wide(values, ids, ids, labels if rows.days is None else date_axis(labels), days, holds)
+    calendar = Calendar(labels if rows.days is None else date_axis(labels), days)
+    return Wide(values, ids, ids, calendar, holds)
 
 
 def _within_days(rows: DatedFrame) -> bool:
@@ -163,8 +159,7 @@ def from_table(table: FrameTable, role: str, is_dated: bool) -> Wide:
     return Wide(
         values,
         *table.axes(names),
-        table.dates(first.dates),
-        first.dates if is_dated else None,
+        Calendar(table.dates(first.dates), first.dates if is_dated else None),
         first.holds,
         table.column,
         aliases(panels),
@@ -190,102 +185,3 @@ def one_series(series: Wide, role: str) -> Wide:
         raise DataError(f"{role} differs between {listing(series.names)}. {_ONE_MARKET}.")
     name = pd.Index([series.column])
     return replace(series, values=low[None], axis=name, ids=name)
-
-
-def on_periods_of(stocks: Wide, other: Wide) -> Array:
-    """`other`'s values in each of the stocks' periods, matched by date or else by label."""
-    if stocks.days is None or other.days is None:
-        wanted, held = stocks.labels, other.labels
-    elif np.array_equal(stocks.days, other.days):
-        return other.values
-    elif stocks.frequency and other.frequency:
-        _require_same_periods(stocks, other)
-        wanted, held = pd.Index(period_numbers(stocks)), pd.Index(period_numbers(other))
-    else:
-        wanted, held = map(pd.Index, _matching_dates(stocks.days, other.days))
-    if wanted.equals(held):
-        return other.values
-    for labels in (wanted, held):
-        if labels.has_duplicates:
-            raise DataError(_repeated(labels))
-    if (rows := held.get_indexer(wanted)).max() < 0:
-        raise DataError("The inputs have no labels in common; they are matched by label.")
-    return np.where(rows < 0, np.nan, other.values[:, rows])
-
-
-def _matching_dates(one: Array, other: Array) -> tuple[Array, Array]:
-    """What to match on where a frequency has no name here, as with quarters and years."""
-    if min(len(one), len(other)) < _FEWEST_DATES:
-        return one, other
-    fine, coarse = sorted((np.diff(days).astype(int) for days in (one, other)), key=np.median)
-    if coarse.min() >= _LONGER_PERIOD * np.median(fine):
-        raise DataError(
-            f"One input has a return every {np.median(coarse):.0f} days and the other every "
-            f"{np.median(fine):.0f}. Give both at one frequency. If one is a selection of the "
-            "other's periods, select the same rows of both."
-        )
-    both = np.concatenate([one, other])
-    ends_months = ((both + _LONG_WEEKEND).astype("M8[M]") != both.astype("M8[M]")).all()
-    if ends_months:  # A quarter's last trading day is that quarter's end.
-        months = one.astype("M8[M]"), other.astype("M8[M]")
-        if all(np.diff(each).astype(int).all() for each in months):
-            return months
-    return one, other
-
-
-def _repeated(labels: pd.Index) -> str:
-    return (
-        f"The label {labels[labels.duplicated()][0]} appears twice. If the rows are of several "
-        'stocks, give each its id and its date, in columns "id" and "date".'
-    )
-
-
-def period_numbers(series: Wide) -> Array:
-    """Each row's month, week or day as a number. A month is one, dated the 1st or the 31st."""
-    assert series.days is not None
-    numbers = series.days.astype("datetime64[M]" if series.frequency == "monthly" else "M8[D]")
-    numbers = numbers.astype(int)
-    if series.frequency == "weekly":  # A holiday moves a row by a day or two, either way.
-        numbers = (numbers + 6 - (_usual_day(series) or 0)) // 7
-    if (repeats := np.flatnonzero(np.diff(numbers) == 0)).size:
-        one, other = series.days[repeats[0] :][:2]
-        raise DataError(f"The {series.frequency} returns dated {one} and {other} share a period.")
-    return numbers
-
-
-def _usual_day(series: Wide) -> int | None:
-    """As the job sees it, except that a row dated at a month's start is that month's."""
-    assert series.days is not None
-    origin, ones = Origin("", "", None, None, 0), np.ones((1, len(series.days)))
-    day = next(select([Panel(("",), series.days, ones, (origin,))], {""})).usual_day
-    return None if (series.frequency, day) == ("monthly", 1) else day
-
-
-def _require_same_periods(one: Wide, other: Wide) -> None:
-    """A week dated Sunday may end or begin then, and one that ends on Wednesday is another week."""
-    if one.frequency != other.frequency:
-        raise DataError(
-            f"One input is {one.frequency} and the other {other.frequency}. Give both at one "
-            "frequency."
-        )
-    usual = _usual_day(one), _usual_day(other)
-    if usual == (NO_USUAL_DAY, NO_USUAL_DAY):
-        months = np.intersect1d(period_numbers(one), period_numbers(other))
-        shared = np.intersect1d(np.asarray(one.days), np.asarray(other.days))
-        if len(shared) >= _SHARED_DAYS * len(months):
-            return
-    elif usual[0] == usual[1]:
-        return
-    first, second = (
-        f"on {WEEKDAYS[day or 0].capitalize()}s"
-        if one.frequency == "weekly"
-        else {None: "by calendar month", NO_USUAL_DAY: "on varying days of the month"}.get(
-            day, f"around day {day} of the month"
-        )
-        for day in usual
-    )
-    raise DataError(
-        f"One input is dated {first} and the other {second}, so their returns may cover "
-        "different days. If they cover the same, give them the same dates; if not, give daily "
-        "prices to log_returns or analyse."
-    )

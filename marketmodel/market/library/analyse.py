@@ -24,6 +24,7 @@ from marketmodel.data.frames import conversion
 from marketmodel.data.frames.as_file import as_csv, read_frame, saved_name
 from marketmodel.data.frames.conversion import FrameLike
 from marketmodel.data.frames.roles import CallFrames, Config, with_regressors
+from marketmodel.data.frames.wide import rows_named
 from marketmodel.data.inputs import Inputs, read_inputs
 from marketmodel.data.naming import stock_spelling
 from marketmodel.errors import ConfigError, DataError
@@ -142,11 +143,9 @@ class Analysis:
         report, returns = self._report, self._results.returns
         rows = np.flatnonzero(report.table["beta"].notna())
         if stock is not None:
-            spell = stock_spelling(returns)
-            if (name := spell(str(stock))) not in spell.names:
-                raise DataError(f'plot names "{stock}", which is not a stock.{spell.hint(name)}')
-            if (row := returns.roles.row_of[name]) not in rows:
-                raise DataError(f"{name} has no beta to plot. {report.table['reason'].iloc[row]}")
+            (row,) = rows_named(stock_spelling(returns), [stock], "plot")
+            if row not in rows:
+                raise DataError(f"{stock} has no beta to plot. {report.table['reason'].iloc[row]}")
             rows = np.array([row])
         if len(rows) == 1:
             chart = equation_figures(worked_stock(self._results, rows[0]).equation, "returns")[0][0]

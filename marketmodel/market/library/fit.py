@@ -20,7 +20,7 @@ from marketmodel.errors import DataError
 from marketmodel.estimation.equation import describe
 from marketmodel.estimation.fitting import fit_regressions, judge_term
 from marketmodel.estimation.report.tables import equation_figures
-from marketmodel.estimation.results import Method, Regression, Significance
+from marketmodel.estimation.results import Method, Regression
 from marketmodel.market import model
 from marketmodel.market.factors import factor_columns, with_factors
 from marketmodel.market.report import library_views
@@ -119,15 +119,14 @@ class MarketFit:
             "alpha_low": alpha.low,
             "alpha_high": alpha.high,
             "alpha_p": alpha.p,
-            "alpha_annual": alpha.estimate * checked.per_year,
+            "alpha_annual": alpha.estimate * checked.calendar.per_year,
             "r2": fit.r2,
             "n": fit.n,
         }
         has_beta = self.beta.notna()
         table = pd.DataFrame(figures, has_beta.index).where(has_beta, axis=0).astype({"n": "Int64"})
-        words = {each: each.name.lower().replace("_", " ") for each in Significance if each}
-        verdicts = pd.Series(one.significance, table.index).map(words).where(has_beta)
-        table.insert(3, "beta_against_one", verdicts.astype(object).where(verdicts.notna(), ""))
+        verdicts = pd.Series(model.VERDICTS[one.significance], table.index, object)
+        table.insert(3, "beta_against_one", verdicts.where(has_beta, ""))
         return table
 
     def plot(self, stock: Hashable | None = None, ax: "Axes | None" = None) -> "Axes":
@@ -146,7 +145,7 @@ class MarketFit:
         """
         rows = self._fitted
         if stock is not None:
-            rows = np.intersect1d(rows, self._returns.source.rows_named([str(stock)], "plot"))
+            rows = np.intersect1d(rows, self._returns.source.rows_named([stock], "plot"))
         if not len(rows):
             raise DataError("There is no beta to plot. The column reason of .table says why.")
         return cast("Chart", self._figures(rows)[0][0]).on_axes(ax)
@@ -188,7 +187,7 @@ class MarketFit:
         equation = describe(
             take(self._in_full, rows[0]),
             (checked.source.names[rows[0]], checked.index_name, *checked.factor_names),
-            (y[used], x[used], checked.period_names[used]),
+            (y[used], x[used], checked.calendar.names[used]),
             method,
             x[:1],
             None,
@@ -314,19 +313,19 @@ def fit(
         names,
         np.full(len(names), checked.index_name, object),
         regression.n,
-        (checked.period_names[first], checked.period_names[last]),
+        (checked.calendar.names[first], checked.calendar.names[last]),
         model.unfitted(names, ok, {**thin, **infinite, **checked.failures}),
         True,
     )
     reasons = next(values for each, values in identity.items() if each.name == "reason")
     reasons[~ok] = list(map(sentence, reasons[~ok]))
     one = judge_term(regression, 1, 1, quick)
-    columns = {**model.fit_columns(regression, one, checked.per_year, quick)}
+    columns = {**model.fit_columns(regression, one, checked.calendar.per_year, quick)}
     if checked.factor_names:
         x, terms = checked.regressors, [checked.index_name, *checked.factor_names]
         y = with_factors(checked.stocks, x, checked.simple_regressors, terms, least)
         regression = fit_regressions(y, x, method)
-        columns |= factor_columns(regression, checked.factor_names, checked.per_year)[0]
+        columns |= factor_columns(regression, checked.factor_names, checked.calendar.per_year)[0]
     columns = {each: np.where(ok, values, np.nan) for each, values in columns.items()}
     table = tables.frame({**identity, **columns}, source.axis)
     if source.ids.name != source.axis.name:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from marketmodel.config.fields import ReturnKind
 from marketmodel.config.keywords import settings
+from marketmodel.core.text import counted
 from marketmodel.data.frames.conversion import FrameLike
 from marketmodel.data.frames.quick_checks import CheckedReturns, checked_returns
 from marketmodel.data.sentences import sentence
@@ -78,7 +79,7 @@ class RollingFit:
         """
         source = self._returns.source
         stocks, periods = source.values.shape
-        labels = source.labels.take(np.tile(np.arange(periods), stocks))
+        labels = source.calendar.labels.take(np.tile(np.arange(periods), stocks))
         labels = (
             labels.to_frame(index=False) if any(labels.names) else pd.DataFrame({"date": labels})
         )
@@ -107,7 +108,7 @@ class RollingFit:
         rows, source = self._with_betas(), self._returns.source
         if stocks is not None:
             wanted = cast(Sequence[Hashable], stocks) if np.ndim(stocks) else [stocks]  # type: ignore[arg-type]
-            rows = source.rows_named(list(map(str, wanted)), "plot")
+            rows = source.rows_named(wanted, "plot")
         if not rows:
             raise DataError("No window has enough returns, so there is nothing to plot.")
         if len(rows) > library_views.MOST_LINES:
@@ -115,8 +116,7 @@ class RollingFit:
         if len(rows) == 1 and (bands := self._bands(rows)) and bands[0]:
             return cast("Chart", bands[0]).on_axes(ax)
         betas = {source.names[row]: self.beta.iloc[:, row].to_numpy() for row in rows}
-        window = self._returns.periods(self._window)
-        return library_views.rolling_lines(betas, source.days, window).on_axes(ax)
+        return library_views.rolling_lines(betas, source.calendar.days, self._span).on_axes(ax)
 
     def to_latex(self) -> str:
         """Each stock's latest, lowest and highest beta, as a table that needs booktabs."""
@@ -125,20 +125,20 @@ class RollingFit:
     def _with_betas(self) -> list[int]:
         return list(map(int, np.flatnonzero(self.beta.notna().any())[: library_views.MOST_LINES]))
 
+    @property
+    def _span(self) -> str:
+        return counted(self._window, self._returns.calendar.unit)
+
     def _bands(self, rows: list[int]) -> list[str]:
         """Each stock's chart. There are none without a frequency, for the axis is one of dates."""
-        checked, source = self._returns, self._returns.source
-        if not rows or not source.frequency or source.days is None:
+        checked, calendar = self._returns, self._returns.calendar
+        if not rows or not calendar.frequency or calendar.days is None:
             return []
-        positions = checked.calendar_positions
-        y, x = (
-            checked.on_calendar(checked.stocks[rows]),
-            checked.on_calendar(checked.regressors.T).T,
-        )
-        days = np.interp(np.arange(len(x)), positions, source.days.astype(int)).astype(int)
-        paths = beta_paths(y, x, days.astype("M8[D]"), self._window, self._minimum, Method())
-        window = checked.periods(self._window)
-        return [library_views.rolling_band(path, window, Method()) for path in paths]
+        y, x = calendar.spread(checked.stocks[rows]), calendar.spread(checked.regressors.T).T
+        days = np.interp(np.arange(len(x)), calendar.positions, calendar.days.astype(int))
+        ends = days.astype(int).astype("M8[D]")
+        paths = beta_paths(y, x, ends, self._window, self._minimum, Method())
+        return [library_views.rolling_band(path, self._span, Method()) for path in paths]
 
     def _table(self) -> Table:
         beta = self.beta.to_numpy().T
@@ -243,12 +243,12 @@ def rolling(
             checked.stocks[:0], checked.regressors, checked.simple_regressors, terms, needed
         )
 
-    positions = checked.calendar_positions
-    y, x = checked.on_calendar(checked.stocks), checked.on_calendar(checked.regressors.T).T
+    calendar = checked.calendar
+    y, x = calendar.spread(checked.stocks), calendar.spread(checked.regressors.T).T
     estimates = kernel.rolling(y, x, window, minimum, while_listed=True)
-    kept = positions if len(x) > len(positions) else slice(None)
+    kept = calendar.positions if len(x) > len(calendar.labels) else slice(None)
     alpha, beta, beta_se, r2, *slopes = (
-        pd.DataFrame(values[:, kept].T, source.labels, source.axis, copy=False)
+        pd.DataFrame(values[:, kept].T, calendar.labels, source.axis, copy=False)
         for values in (
             *(estimates[name] for name in kernel.OUTPUTS),
             *estimates.get("loadings", ()),

@@ -25,7 +25,7 @@ MOST_LINES = 4
 
 def _about(checked: CheckedReturns) -> str:
     source = checked.source
-    returns = " ".join(filter(None, [source.frequency, checked.model.returns, "returns"]))
+    returns = " ".join(filter(None, [checked.calendar.frequency, checked.model.returns, "returns"]))
     column = f' in the column "{source.column}"' if source.column else ""
     has_rate = checked.risk_free is not None and checked.risk_free.any()
     excess = " less the risk-free rate" if has_rate else ""
@@ -37,8 +37,8 @@ def _alpha(checked: CheckedReturns) -> tuple[str, float, int]:
     """Its label, what it is multiplied by, and its decimals."""
     return (
         ("Alpha a period", 1, 2)
-        if isnan(checked.per_year)
-        else ("Alpha a year", checked.per_year, 1)
+        if isnan(checked.calendar.per_year)
+        else ("Alpha a year", checked.calendar.per_year, 1)
     )
 
 
@@ -95,11 +95,11 @@ def paper_of_fit(checked: CheckedReturns, fit: Regression, rows: Array, method: 
             label,
             estimate[at] * times,
             unit,
-            decimals=places,
-            statistic=Field("standard error", se[at] * times, se_unit, decimals=places),
+            decimals=digits,
+            statistic=Field("standard error", se[at] * times, se_unit, decimals=digits),
             stars=p[at],
         )
-        for at, (label, times, unit, se_unit, places) in enumerate(terms)
+        for at, (label, times, unit, se_unit, digits) in enumerate(terms)
     ]
     return Table(
         [
@@ -117,7 +117,7 @@ def rolling_table(checked: CheckedReturns, beta: Array, window: int, minimum: in
     """`beta` is (stocks, periods)."""
     known = ~np.isnan(beta)
     last = beta.shape[1] - 1 - known[:, ::-1].argmax(axis=1)
-    ends = np.where(known.any(axis=1), checked.period_names[last], "")
+    ends = np.where(known.any(axis=1), checked.calendar.names[last], "")
     fields = [
         Field("Stock", checked.source.names),
         Field("Latest beta", beta[np.arange(len(beta)), last], Unit.NUMBER),
@@ -126,7 +126,7 @@ def rolling_table(checked: CheckedReturns, beta: Array, window: int, minimum: in
         Field("Highest", np.fmax.reduce(beta, axis=1), Unit.NUMBER),
         Field("Windows", known.sum(axis=1), Unit.COUNT),
     ]
-    caption = f"Beta over {checked.periods(window)} {_about(checked)}."
+    caption = f"Beta over {counted(window, checked.calendar.unit)} {_about(checked)}."
     return Table(
         fields, caption, [f"A window needs {counted(minimum, 'return')}."], row_noun="stock"
     )
