@@ -6,6 +6,7 @@ python benchmarks/growth.py
 import shutil
 import tempfile
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 from common import (
@@ -66,5 +67,7 @@ if __name__ == "__main__":
     print("seed", SEED)
     with tempfile.TemporaryDirectory() as scratch:
         show("job, 5,000 to 50,000 stocks", *(job(n, Path(scratch)) for n in (5000, 50_000)))
-    for name, call in (("fit", mm.fit), ("rolling", lambda y, x: mm.rolling(y, x, 252))):
-        show(f"{name}, 3,000 to 30,000 stocks", *(library(call, n) for n in (3000, 30_000)))
+    show("fit, 3,000 to 30,000 stocks", *(library(mm.fit, n) for n in (3000, 30_000)))
+    # It returns four numbers for each stock and day, so 30,000 stocks would take 5 GB.
+    rolling = partial(mm.rolling, window=252)
+    show("rolling, 1,000 to 10,000 stocks", *(library(rolling, n) for n in (1000, 10_000)))
