@@ -167,7 +167,8 @@ def serve() -> None:
     import gc
 
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    sys.modules["pyarrow"] = None  # type: ignore[assignment]  # pandas would load it for nothing.
+    for unused in ("pyarrow", "polars"):  # pandas and statsmodels would load them for nothing.
+        sys.modules[unused] = None  # type: ignore[assignment]
     keep_freed_memory()
     gc.disable()  # Imports make many objects and no garbage.
     for module in _FIRST_TASK_NEEDS:

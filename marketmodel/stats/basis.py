@@ -25,9 +25,14 @@ class Basis:
 
     @cached_property
     def products(self) -> Array:
-        """(k² + 1, n) the product of each pair of vectors, and last a row of ones."""
-        k, n = self.vectors.shape
-        return np.vstack([(self.vectors[:, None] * self.vectors).reshape(k * k, n), np.ones(n)])
+        """The product of each of the `pairs` of vectors, and last a row of ones."""
+        one, other = self.pairs
+        return np.vstack([self.vectors[one] * self.vectors[other], np.ones(len(self.usable))])
+
+    @cached_property
+    def pairs(self) -> tuple[Array, ...]:
+        """Each vector with itself and with each later one."""
+        return np.triu_indices(len(self.vectors))
 
 
 def orthonormalise(

@@ -19,10 +19,12 @@ def scores(trace: Trace) -> Array:
     return np.asarray(trace.loadings * trace.residuals[:, None])
 
 
-def influence(trace: Trace) -> Array:
+def influence(trace: Trace, terms: slice = slice(None)) -> Array:
     """(m, k, n) how far each coefficient falls when one observation is left out."""
-    slack = np.where(trace.leverage < FULL_LEVERAGE, 1 - trace.leverage, np.nan)
-    return np.asarray(trace.loadings * (trace.residuals / slack)[:, None])
+    slack = 1 - trace.leverage
+    slack[trace.leverage >= FULL_LEVERAGE] = np.nan
+    missed = np.divide(trace.residuals, slack, out=slack)
+    return np.asarray(trace.loadings[:, terms] * missed[:, None])
 
 
 def hc3(influences: Array) -> Array:
@@ -37,8 +39,7 @@ def newey_west_lags(n: Array, stated: int | None = None) -> Array:
 def newey_west(score: Array, used: Array, k: int, stated_lags: int | None = None) -> Array:
     """Bartlett-weighted errors over each series' observed rows, with the n / (n - k) correction."""
     n = used.sum(axis=1)
-    lags = newey_west_lags(n, stated_lags)
-    score = np.stack([pack(score[:, j], used) for j in range(score.shape[1])], axis=1)
+    lags, score = newey_west_lags(n, stated_lags), _pack(score, used, n)
     variance = np.vecdot(score, score)
     for lag in range(1, int(lags.max(initial=0)) + 1):
         weight = np.maximum(1 - lag / (lags + 1), 0)
@@ -75,13 +76,10 @@ def cluster_sums(values: Array, groups: Array) -> Array:
     return np.reshape(sums, (*values.shape[:-1], groups.max() + 1))
 
 
-def pack(values: Array, used: Array) -> Array:
-    """Each series' observed values moved up against each other, then zeros."""
-    packed = np.zeros(used.shape)
-    packed[leading(used)] = values[used]
+def _pack(values: Array, used: Array, n: Array) -> Array:
+    """Of (m, k, periods), each series' `n` observed values moved up against each other, then 0."""
+    packed = np.zeros(values.shape)
+    front = np.arange(used.shape[1], dtype=np.int32) < n.astype(np.int32)[:, None]
+    for j in range(values.shape[1]):
+        packed[:, j][front] = values[:, j][used]
     return packed
-
-
-def leading(used: Array) -> Array:
-    """Where `pack` puts the observed values."""
-    return np.asarray(np.arange(used.shape[1]) < used.sum(axis=1)[:, None])

@@ -38,10 +38,13 @@ def constant_variance(fit: Fit, trace: Trace, x: Array) -> Columns:
 
 def autocorrelation(fit: Fit, trace: Trace, x: Array) -> Columns:
     """Durbin-Watson, and Breusch-Godfrey with one lag, over each series' observed rows."""
-    packed, observed = covariance.pack(trace.residuals, trace.used), covariance.leading(trace.used)
-    steps = np.diff(packed) * observed[:, 1:]
-    previous = np.zeros(packed.shape)
-    previous[trace.used] = np.pad(packed, ((0, 0), (1, 0)))[:, :-1][observed]
+    lagged = np.roll(trace.residuals[trace.used], 1)
+    previous = np.zeros(trace.used.shape)
+    previous[trace.used] = lagged
+    first = np.arange(len(previous)), trace.used.argmax(axis=1)
+    previous[first] = 0.0  # It rolled in from the series before.
+    steps = trace.residuals - previous
+    steps[first] = 0.0
     # The residuals are orthogonal to X, so only the part of their lag outside X can explain them.
     outside = ols.fit(previous, x, intercept=fit.intercept, mask=trace.used, basis=trace.basis).sse
     r2 = divide(np.vecdot(trace.residuals, previous) ** 2, outside * fit.sse)
@@ -84,7 +87,7 @@ def linear_form(fit: Fit, trace: Trace, x: Array, groups: Array | None = None) -
     base, x = (_centred(base), _centred(x)) if fit.intercept else (base, x)
     base, x = np.nan_to_num(base[:, 0]), np.nan_to_num(x)
     base = divide(base, abs(base).max())
-    powers = np.array([base**2, base**3])
+    powers = np.array([base**2, base**2 * base])
     # Only the part of the powers that the regressors leave can explain the residuals.
     slopes = trace.loadings[:, int(fit.intercept) :] @ powers.T
     left = powers - np.tensordot(slopes, x, (1, 1))
@@ -94,7 +97,7 @@ def linear_form(fit: Fit, trace: Trace, x: Array, groups: Array | None = None) -
     left *= present
     scores = left * trace.residuals[:, None]
     total, spare = scores.sum(axis=2), np.where(fit.df > 2, fit.df - 2, np.nan)
-    is_new = (np.vecdot(left, left) > _NEGLIGIBLE * (trace.used @ (powers**2).T)).all(axis=1)
+    is_new = (np.vecdot(left, left) > _NEGLIGIBLE * np.vecdot(present, powers**2)).all(axis=1)
     gain = np.where(is_new, _squared_distance(total, left), np.nan)
     f = divide(gain / 2, np.maximum(fit.sse - gain, 0) / spare)
     independent = scores if groups is None else covariance.cluster_sums(scores, groups)
@@ -127,7 +130,8 @@ def slope_break(fit: Fit, trace: Trace, x: Array) -> Columns:
         residuals = np.where(trace.used & half, trace.residuals, np.nan)
         part, part_trace = ols.traced(residuals, x, intercept=fit.intercept, basis=trace.basis)
         changes.append(part.coefficients[:, slope])
-        variance += covariance.hc3(covariance.influence(part_trace)[:, slope]) ** 2
+        influence = covariance.influence(part_trace, slice(slope, slope + 1))
+        variance += covariance.hc3(influence[:, 0]) ** 2
         dfs.append(np.where(part.df >= _SHORTEST_HALF, part.df, np.nan))
     t = divide(changes[1] - changes[0], np.sqrt(variance))
     return {

@@ -167,7 +167,7 @@ def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: 
     # With a trace, there is one block, whose arrays serve again below.
     for rows in blocks(m, periods, _BLOCK_CELLS) if trace is None else [slice(None)]:
         used, origin[rows], values = series.observed(rows, basis)
-        moments[rows], squares[rows] = values @ vectors.T, np.vecdot(values, values)
+        moments[rows], squares[rows] = _inner(values, vectors), np.vecdot(values, values)
         same_rows = (used[-1] == used[0]).all() and (used == used[0]).all()
         present = (used[:1] if same_rows else used).astype(float)
         gram[rows], n[rows] = _gram(present, basis)
@@ -208,7 +208,9 @@ def _solve_on(basis: Basis, series: _Series, out: Fit, trace: Trace | None, at: 
     if trace is not None:
         residuals[perfect], trace.used[at] = 0.0, used
         if len(gram) > k:
-            np.matmul(inverse.reshape(m, -1), basis.products[:-1], out=trace.leverage[at])
+            one, other = basis.pairs
+            weights = inverse[:, one, other] * np.where(one == other, 1, 2)
+            np.matmul(weights, basis.products[:-1], out=trace.leverage[at])
         else:
             trace.leverage[at] = np.einsum("mkn,kn->mn", inverse @ vectors, vectors)
         trace.leverage[at] *= present
@@ -229,8 +231,18 @@ def _gram(present: Array, basis: Basis) -> tuple[Array, Array]:
     vectors, k = basis.vectors, len(basis.vectors)
     if len(present) <= k:
         return (present[:, None] * vectors) @ vectors.T, present.sum(axis=1)
-    sums = present @ basis.products.T
-    return sums[:, :-1].reshape(-1, k, k), sums[:, -1]
+    sums, gram, (one, other) = (
+        _inner(present, basis.products),
+        np.empty((len(present), k, k)),
+        basis.pairs,
+    )
+    gram[:, one, other] = gram[:, other, one] = sums[:, :-1]
+    return gram, sums[:, -1]
+
+
+def _inner(rows: Array, vectors: Array) -> Array:
+    """rows @ vectors.T. With few vectors, a matrix product spends most of its time packing."""
+    return np.asarray(np.vecdot(rows[:, None], vectors) if len(vectors) <= 4 else rows @ vectors.T)
 
 
 def _invert(gram: Array) -> tuple[Array, Array]:
