@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from marketmodel.estimation.report.wording import intervals
 from marketmodel.estimation.results import Regression
 from marketmodel.market.report import answers
 from marketmodel.market.report.section import Section
-from marketmodel.market.report.sections.flags import FlagsSection
-from marketmodel.market.report.sections.model import ModelSection
-from marketmodel.market.report.view import STOCK, ResultsView
+from marketmodel.market.report.view import STOCK
 from marketmodel.output.tables import Field, RowDetails, Table
+
+if TYPE_CHECKING:
+    from marketmodel.market.report.report import Report
 
 _FLAGS_SPELT_OUT = 4_000  # Shared among the stocks, each of which gets at least its worst.
 _DETAIL_WORDS = ("auto", "all", "none")
@@ -29,20 +30,13 @@ _DETAIL_WORDS = ("auto", "all", "none")
 class Overview:
     """The page's table. It has every stock, estimated or not."""
 
-    def __init__(
-        self,
-        report: ResultsView,
-        model: ModelSection,
-        flagged: FlagsSection,
-        at_a_glance: list[str],
-    ) -> None:
-        self._report, self._names = report, report.returns.roles.stocks
+    def __init__(self, report: "Report") -> None:
+        self._report, self._model, self._flagged = report, report.model, report.flags
+        self._names = report.returns.roles.stocks
         self._rows = np.arange(len(self._names))
-        self._model, self._flagged = model, flagged
-        self._at_a_glance = at_a_glance
         statuses = zip(self._names, report.results.columns["status"].tolist(), strict=True)
         self.status: list[str] = [
-            "flagged" if status == "ok" and name in flagged.flags else status
+            "flagged" if status == "ok" and name in report.flags.flags else status
             for name, status in statuses
         ]
 
@@ -158,7 +152,7 @@ class Overview:
         return RowDetails(
             self._numbers() if report.shows_stocks else (),
             {report.returns.roles.row_of[name]: each for name, each in self._alerts().items()},
-            self._flagged.sources.lines(),
+            report.sources.by_stock(),
             "run",
             _detail_option(*report.anchors),
             [
@@ -194,7 +188,8 @@ class Overview:
             alpha, per_year = fit.headline.alpha, self._model.record.per_year
             yearly, low, high = (v * per_year for v in (alpha.estimate, alpha.low, alpha.high))
             numbers.append(Field(label, yearly, Unit.RETURN, interval=(low, high)))
-        for name in filter(columns.__contains__, self._at_a_glance):
+        at_a_glance = [name for section in report.sections for name in section.glance]
+        for name in filter(columns.__contains__, at_a_glance):
             bounds = (
                 (columns[f"{name}_low"], columns[f"{name}_high"])
                 if f"{name}_low" in columns

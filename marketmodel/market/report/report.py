@@ -16,6 +16,7 @@ from marketmodel.market.report.sections.model import ModelSection
 from marketmodel.market.report.sections.rolling_beta import RollingSection
 from marketmodel.market.report.sections.scoreboard import ScoreboardSection
 from marketmodel.market.report.sections.sensitivity import SensitivitySection
+from marketmodel.market.report.sections.sources import SourcesSection
 from marketmodel.market.report.sections.worked_stocks import WorkedStocksSection
 from marketmodel.market.report.view import Drawings, ResultsView, Stock
 from marketmodel.market.results import Results
@@ -32,6 +33,7 @@ SECTIONS: tuple[type[Section[Any]], ...] = (
     ScoreboardSection,
     WorkedStocksSection,
     FlagsSection,
+    SourcesSection,
 )
 
 
@@ -45,14 +47,14 @@ class Report(ResultsView):
         self.shows_stocks = not self.subjects or self.job.report.detail_word not in ("auto", "none")
         self.model = next(s for s in self.sections if isinstance(s, ModelSection))
         self.flags = next(s for s in self.sections if isinstance(s, FlagsSection))
+        self.sources = next(s for s in self.sections if isinstance(s, SourcesSection))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Report, (self.results, self.drawings)  # The wording is made again.
 
     @cached_property
     def overview(self) -> Overview:
-        at_a_glance = [name for section in self.sections for name in section.glance]
-        return Overview(self, self.model, self.flags, at_a_glance)
+        return Overview(self)
 
     def slot(self, name: str, *stock: Stock) -> Markup:
         """What the sections put at one place on the page."""

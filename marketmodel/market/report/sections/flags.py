@@ -1,4 +1,4 @@
-"""The flags in every output, and what the data and the config did to each series."""
+"""The flags in every output, and each series' entry in results.json."""
 
 from functools import cached_property
 from math import isnan, nan
@@ -13,7 +13,6 @@ from marketmodel.data.prepare.properties import Property
 from marketmodel.data.prepare.wording import GAPS, TESTED
 from marketmodel.market.flags import LeftOut
 from marketmodel.market.report.section import Section
-from marketmodel.market.report.sources import Sources
 from marketmodel.output.formats import fixed, signed_percent
 from marketmodel.output.printout import Printout, Warnings
 
@@ -30,19 +29,14 @@ _WITHOUT = (
 
 class FlagsSection(Section[LeftOut]):
     shows = LeftOut
-    slots = ("method", "stock_method")
+    slots = ("stock_method",)
     glance = ("beta_all_periods", "alpha_annual_all_periods")
-    gaps = GAPS
 
     @cached_property
     def flags(self) -> dict[str, list[Notice]]:
         """Each stock's, the one that moves its beta most first."""
         flags = self.report.results.flags
         return {name: sorted(own, key=self._shift, reverse=True) for name, own in flags.items()}
-
-    @cached_property
-    def sources(self) -> Sources:
-        return Sources(self.report.results)
 
     @cached_property
     def _betas(self) -> dict[str, float]:
@@ -151,31 +145,6 @@ class FlagsSection(Section[LeftOut]):
                 lines[-1] += f" The report has {counted(rest, 'more flag')}."
         return [Warnings(list(dict.fromkeys(lines)))]  # A file's stocks may share one sentence.
 
-    @cached_property
-    def notes_in_parts(self) -> list[tuple[str | Fix, ...]]:
-        return list(dict.fromkeys(tuple(self.report.parts(note)) for note in self.returns.notes))
-
-    @cached_property
-    def repairs(self) -> list[Notice]:
-        return [repair for origin in self.returns.origins.values() for repair in origin.repairs]
-
-    @property
-    def corrections(self) -> list[str]:
-        data = self.job.data
-        return [
-            *(
-                f"{name} split {ratio:g} for 1 on {day}"
-                for name, splits in data.splits.items()
-                for day, ratio in splits.items()
-            ),
-            *(f"{name} ignored on {listing(days)}" for name, days in data.ignore.items()),
-            *(
-                f"{name} accepted {'as it is' if 'all' in days else 'on ' + listing(days)}"
-                for name, days in data.accept.items()
-            ),
-            *(f"{a if a == b else f'{a} to {b}'} excluded" for a, b in data.exclude),
-        ]
-
     def _data(self, name: str, flags: list[Notice]) -> dict[str, Any]:
         returns, report = self.returns, self.report
         origin, own = returns.origins.get(name), [f for f in flags if subject(f) == name]
@@ -213,12 +182,7 @@ class FlagsSection(Section[LeftOut]):
         return {"data": self._data(name, self.report.results.flags.get(name, []))}
 
     def about(self) -> list[tuple[str, str]]:
-        notes = [*self.report.notes, *map(self.report.sentence, self.repairs)]
-        return [
-            *(("Flag", self.report.sentence(flag)) for flag in self.shared),
-            *(("Note", note) for note in notes[:200]),
-            ("Set in the config", listing(self.corrections, 50)),
-        ]
+        return [("Flag", self.report.sentence(flag)) for flag in self.shared]
 
     def sheets(self, book: "MarketBook") -> None:
         if not (flags := [flag for flags in self.flags.values() for flag in flags]):
