@@ -23,12 +23,12 @@ from marketmodel.data.prices import Panel
 from marketmodel.data.reader.formats import errors_with
 from marketmodel.data.returns import Returns
 from marketmodel.data.sentences import errors_in_words
+from marketmodel.data.sources import source_lines
 from marketmodel.data.yahoo.downloads import Span
 from marketmodel.errors import ConfigError
 from marketmodel.events.event_list import read_events, respelt
 from marketmodel.events.report.files import contents
 from marketmodel.events.report.printout import printout
-from marketmodel.events.report.sources import provenance
 from marketmodel.events.report.view import EventReport
 from marketmodel.events.report.wording import WORDING
 from marketmodel.events.results import EventList
@@ -84,7 +84,13 @@ class Studied:
 
     @cached_property
     def sources(self) -> list[tuple[str, str]]:
-        return provenance(self.report, self.returns, self.inputs.job.data)
+        listed, data = self.report.study.listed, self.inputs.job.data
+        said = (
+            self.report.sentence(listed.source)
+            if listed.source
+            else "The events are in the config."
+        )
+        return [("List", said), *source_lines(self.returns, data, WORDING, listed.notes)]
 
     @property
     def notes(self) -> tuple[str, ...]:
