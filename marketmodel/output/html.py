@@ -9,16 +9,18 @@ from types import ModuleType
 from typing import Any
 
 import jinja2
+import numpy as np
 import orjson
 from markupsafe import Markup
 
 from marketmodel import __version__
 from marketmodel.core.arrays import take
-from marketmodel.core.columns import Unit
-from marketmodel.core.notices import with_config_lines
+from marketmodel.core.notices import ConfigLine, with_config_lines
 from marketmodel.core.text import counted, listing
-from marketmodel.output import formats, glossary, page_table
+from marketmodel.output import formats, glossary
+from marketmodel.output.tables import RowDetails, Table
 
+_PAGE_ROWS = 100  # A long table shows this many at first.
 _SECTIONS_OF_A_LONG_PAGE = 4
 _SECTION = re.compile(r'<section id="([\w-]+)"[^>]*>\s*<h2>(.*?)</h2>')
 _PACKAGE = Path(__file__).parent.parent
@@ -54,6 +56,49 @@ def _contents(body: str) -> list[tuple[str, str]]:
     return sections if len(sections) >= _SECTIONS_OF_A_LONG_PAGE else []
 
 
+def _script_data(table: Table) -> dict[str, Any]:
+    """What tables.js needs to sort, search, filter and open a table's rows."""
+    return {
+        "noun": table.row_noun or "row",
+        "pageRows": _PAGE_ROWS,
+        "rows": table.rows,
+        "ranks": [None if c.values is None else _ranks(c.values) for c in table.columns],
+        "status": list(map(str, table.status)),
+        "anchors": {str(row): anchor for row, anchor in table.anchors.items()},
+        "details": table.details and _opened_rows(table.details),
+    }
+
+
+def _ranks(values: Any) -> list[int]:
+    """They sort as the full-precision values do, in a quarter of the bytes. 0 is for no value."""
+    values = np.asarray(values, float)
+    ranks = np.unique(values, return_inverse=True)[1] + 1
+    return list(np.where(np.isnan(values), 0, ranks).tolist())
+
+
+def _opened_rows(details: RowDetails) -> dict[str, Any]:
+    # Each part is sent once, since a flag on the index is repeated for every stock.
+    parts: dict[str | ConfigLine, int] = {}
+    alerts = {
+        str(row): [
+            [parts.setdefault(p, len(parts)) for p in with_config_lines(each)]
+            for each in paragraphs
+        ]
+        for row, paragraphs in details.alerts.items()
+    }
+    return {
+        "numbers": [
+            [f.label, f.shown(), f.interval and f.shown_interval()] for f in details.numbers
+        ],
+        "alerts": alerts,
+        "parts": [list(part) if isinstance(part, ConfigLine) else part for part in parts],
+        "notes": details.notes,
+        "command": details.command,
+        "sharedOptions": details.shared_options,
+        "options": details.options,
+    }
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = _Environment(
@@ -67,10 +112,15 @@ def _templates() -> jinja2.Environment:
     with suppress(OSError, RuntimeError):  # There may be no private temporary folder.
         environment.bytecode_cache = _Compiled(pattern=f"marketmodel-{__version__}-%s")
     environment.filters |= {function.__name__: function for function in _FILTERS}
-    environment.globals |= {"module": _module, "zip": zip, "PAGE_ROWS": page_table.PAGE_ROWS}
-    environment.globals |= {"link_term": glossary.link, "script_data": page_table.script_data}
-    environment.globals |= {"contents_of": _contents}
-    environment.globals |= {"take": take, "with_config_lines": with_config_lines, "Unit": Unit}
+    environment.globals |= {
+        "module": _module,
+        "take": take,
+        "contents_of": _contents,
+        "link_term": glossary.link,
+        "with_config_lines": with_config_lines,
+        "script_data": _script_data,
+        "PAGE_ROWS": _PAGE_ROWS,
+    }
     environment.policies["json.dumps_function"] = lambda data: orjson.dumps(data, str).decode()
     environment.policies["json.dumps_kwargs"] = {}
     return environment
