@@ -69,6 +69,25 @@ class Field:
             for low, high in bounds
         ]
 
+    @property
+    def column(self) -> Column:
+        unit = self.unit if isinstance(self.unit, Unit) else Unit.ANY_SIZE
+        return Column(self.name or self.label, unit, self.label)
+
+    def tabled(self) -> dict[Column, Any]:
+        """Its values, and a column for each bound, its statistic and its stars' p-values."""
+        name, unit, label = self.column
+        columns = {self.column: self.values}
+        if self.interval:
+            columns[Column(f"{name}_low", unit, f"{label}, lower bound")] = self.interval[0]
+            columns[Column(f"{name}_high", unit, f"{label}, upper bound")] = self.interval[1]
+        if inner := self.statistic:
+            own = inner.name or f"{name}_{inner.label}"
+            columns[Column(own, inner.column.unit, f"{label}, {inner.label}")] = inner.values
+        if self.stars is not None:
+            columns[Column(f"{name}_p", Unit.P_VALUE, f"{label}, p")] = self.stars
+        return columns
+
 
 class PrintedColumn(NamedTuple):
     heading: str
@@ -139,9 +158,6 @@ class Table:
         ]
         return cls([Field(h, c, texts=c) for h, c in zip(headings, columns, strict=True)], **more)
 
-    def _interval_label(self, each: Field) -> str:
-        return each.interval_label or f"{formats.level(self.confidence)} interval"
-
     @cached_property
     def columns(self) -> list[PrintedColumn]:
         columns = []
@@ -154,7 +170,8 @@ class Table:
                 PrintedColumn(each.label, each.shown(), values, each.term, stars, brackets)
             )
             if each.interval:
-                label, texts = self._interval_label(each), each.shown_interval()
+                label = each.interval_label or f"{formats.level(self.confidence)} interval"
+                texts = each.shown_interval()
                 columns.append(PrintedColumn(label, texts, each.interval[0], each.interval_term))
         # A row with no result has room for its reason where its numbers would be.
         if any(
@@ -191,23 +208,7 @@ class Table:
 
     def tabled(self) -> Tabled:
         """At full precision, for `frame` and the workbook."""
-        columns: dict[Column, Any] = {}
-        for each in self.fields:
-            name, unit = (
-                each.name or each.label,
-                each.unit if isinstance(each.unit, Unit) else Unit.ANY_SIZE,
-            )
-            columns[Column(name, unit, each.label)] = each.values
-            for end, word, bound in zip(
-                ("low", "high"), ("lower", "upper"), each.interval or (), strict=False
-            ):
-                columns[Column(f"{name}_{end}", unit, f"{each.label}, {word} bound")] = bound
-            if inner := each.statistic:
-                ((column, values),) = Table([inner]).tabled().items()
-                label = f"{each.label}, {inner.label}"
-                columns[Column(inner.name or f"{name}_{inner.label}", column.unit, label)] = values
-            if each.stars is not None:
-                columns[Column(f"{name}_p", Unit.P_VALUE, f"{each.label}, p")] = each.stars
+        columns = {c: values for each in self.fields for c, values in each.tabled().items()}
         for name, words in (("status", self.status), ("remark", self.remarks)):
             if len(words):
                 columns[Column(name, Unit.TEXT, name.capitalize())] = words
