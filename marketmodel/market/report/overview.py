@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from marketmodel.estimation.report import terms
 from marketmodel.estimation.report.wording import intervals
 from marketmodel.estimation.results import Regression
 from marketmodel.market.report import answers
-from marketmodel.market.report.section import Section
-from marketmodel.market.report.view import STOCK
 from marketmodel.output.tables import Field, RowDetails, Table
 
 if TYPE_CHECKING:
@@ -43,9 +41,9 @@ class Overview:
     def names(self, status: str) -> list[str]:
         return [name for name, own in zip(self._names, self.status, strict=True) if own == status]
 
-    def with_own_flags(self, subjects: Sequence[Section[Any]] = ()) -> dict[str, str]:
+    def with_own_flags(self) -> dict[str, str]:
         """Each flagged stock's worst label, without the flags that a subject's alerts give."""
-        said = {code for section in subjects for code in section.wording}
+        said = {code for section in self._report.subjects for code in section.wording}
         return {
             name: self._report.label(own[0])
             for name, flags in self._flagged.flags.items()
@@ -87,18 +85,17 @@ class Overview:
             field(alpha_p, label="Alpha's p", term=terms.P),
             field(volatility, label="Volatility", decimals=0, term=terms.VOLATILITY),
         ]
-        return [
-            Field.of(STOCK, [self._names[row] for row in rows.tolist()]),
+        fields = [
+            report.names(rows),
             field(beta, interval=interval, term=terms.BETA, interval_term=terms.INTERVAL),
             *(performance if report.shows_stocks else ()),
             field(r2, decimals=0, term=terms.R2),
             Field(f"{report.returns.main.periods.unit.capitalize()}s", periods, Unit.COUNT),
-            *(
-                [field(index, texts=np.where(report.estimated, columns[index], "")[rows].tolist())]
-                if len(report.returns.roles.indexes) > 1
-                else ()
-            ),
         ]
+        if len(report.returns.roles.indexes) > 1:
+            indexes = np.where(report.estimated, columns[index], "")[rows]
+            fields.append(field(index, texts=indexes.tolist()))
+        return fields
 
     def brief(self) -> Table:
         """For the terminal, which lists the failures and flags apart."""
@@ -108,12 +105,10 @@ class Overview:
     def paper(self, fit: Regression, slopes: Sequence[str], caption: str) -> Table:
         report, per_year = self._report, self._model.record.per_year
         labels = [f"{answers.alpha_name(report.returns.main)} a year", *slopes]
-        fields = [Field.of(STOCK, self._names)]
+        fields = [report.names(self._rows)]
         for at, label in enumerate(labels):
-            tests, (unit, scale) = (
-                fit.headline.term(at),
-                (Unit.NUMBER, 1) if at else (Unit.FRACTION, per_year),
-            )
+            tests = fit.headline.term(at)
+            unit, scale = (Unit.NUMBER, 1) if at else (Unit.FRACTION, per_year)
             error = Field("standard errors", tests.se * scale, unit)
             fields.append(
                 Field(label, tests.estimate * scale, unit, statistic=error, stars=tests.p)
@@ -144,10 +139,10 @@ class Overview:
             status=self.status,
             remarks=self._remarks(),
             anchors={row: stock.anchor for row, stock in report.stocks.items()},
-            details=self._details(),
+            details=self._opened_rows(),
         )
 
-    def _details(self) -> RowDetails:
+    def _opened_rows(self) -> RowDetails:
         report = self._report
         return RowDetails(
             self._numbers() if report.shows_stocks else (),
@@ -176,27 +171,21 @@ class Overview:
 
     def _numbers(self) -> list[Field]:
         """What a row adds when it is opened."""
-        report, columns = self._report, self._report.results.columns
-        field = partial(report.field, rows=self._rows)
-        fits = {"Alpha a year": self._model.record.fit}
+        report, model = self._report, self._model
+        fits = {"Alpha a year": model.record.fit}
         if report.returns.roles.factors:
-            fits = {"Alpha with factors, a year": self._model.leading.fit} | {
-                "Alpha a year, index alone": self._model.record.fit
+            fits = {
+                "Alpha with factors, a year": model.leading.fit,
+                "Alpha a year, index alone": model.record.fit,
             }
-        numbers = [field(report.headline("beta_one_p"), label="Beta against 1, p")]
+        against_one = report.headline("beta_one_p")
+        numbers = [report.field(against_one, self._rows, label="Beta against 1, p")]
         for label, fit in fits.items():
-            alpha, per_year = fit.headline.alpha, self._model.record.per_year
+            alpha, per_year = fit.headline.alpha, model.record.per_year
             yearly, low, high = (v * per_year for v in (alpha.estimate, alpha.low, alpha.high))
             numbers.append(Field(label, yearly, Unit.RETURN, interval=(low, high)))
-        at_a_glance = [name for section in report.sections for name in section.glance]
-        for name in filter(columns.__contains__, at_a_glance):
-            bounds = (
-                (columns[f"{name}_low"], columns[f"{name}_high"])
-                if f"{name}_low" in columns
-                else None
-            )
-            numbers.append(field(name, interval=bounds))
-        return numbers
+        names = [n for s in report.sections for n in s.glance if n in report.results.columns]
+        return numbers + [report.with_interval(name, self._rows) for name in names]
 
 
 def _detail_option(*names: str) -> str:

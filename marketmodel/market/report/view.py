@@ -16,12 +16,11 @@ from marketmodel.data import sentences
 from marketmodel.data.returns import Sample
 from marketmodel.data.sentences import Wording
 from marketmodel.estimation.equation import Equation
-from marketmodel.market.results import Results
+from marketmodel.market.results import STOCK, Results
 from marketmodel.market.worked_stocks import WorkedStocks
-from marketmodel.output import formats, tables
+from marketmodel.output import tables
 from marketmodel.output.tables import Field
 
-STOCK = Column("stock", Unit.TEXT, "Stock")
 FLAGS = Column("flags", Unit.TEXT, "Flags")
 
 
@@ -111,20 +110,12 @@ class ResultsView:
     def stocks(self) -> dict[int, Stock]:
         worked = self.results.of(WorkedStocks) if self.shows_stocks else {}
         rows = tables.records(self.table.iloc[list(worked)])
-        return {
-            row: Stock(
-                values["stock"],
-                row,
-                values,
-                self.returns.find(row)[0],
-                each.equation,
-                self.drawings.stocks.get(row, {}),
-                f"stock-{number}",
-            )
-            for number, ((row, each), values) in enumerate(
-                zip(worked.items(), rows, strict=True), 1
-            )
-        }
+        stocks = {}
+        for number, (row, result) in enumerate(zip(worked, rows, strict=True), 1):
+            sample, equation = self.returns.find(row)[0], worked[row].equation
+            charts, anchor = self.drawings.stocks.get(row, {}), f"stock-{number}"
+            stocks[row] = Stock(result["stock"], row, result, sample, equation, charts, anchor)
+        return stocks
 
     @cached_property
     def only_stock(self) -> Stock | None:
@@ -139,12 +130,18 @@ class ResultsView:
         """The column that holds the headline's version of a bound or a p-value."""
         return f"{name}_robust" if self.job.model.errors == "auto" else name
 
-    def shown(self, name: str, rows: Array) -> list[str]:
-        """Some of a column's values, as its unit prints them."""
-        values = np.asarray(self.results.columns[name])[rows]
-        return formats.each(values, self.results.declared[name].unit)
+    def names(self, rows: Array) -> Field:
+        """The first column of a table of those stocks."""
+        return Field.of(STOCK, [self.returns.roles.stocks[row] for row in rows.tolist()])
 
     def field(self, name: str, rows: Array, **more: Any) -> Field:
         """Those rows of a column of results.csv, for a table."""
         values = np.asarray(self.results.columns[name])[rows]
         return Field.of(self.results.declared[name], values, **more)
+
+    def with_interval(self, name: str, rows: Array, **more: Any) -> Field:
+        """As `field`, with NAME_low and NAME_high as its interval if there are such columns."""
+        columns = self.results.columns
+        if f"{name}_low" in columns:
+            more["interval"] = columns[f"{name}_low"][rows], columns[f"{name}_high"][rows]
+        return self.field(name, rows, **more)

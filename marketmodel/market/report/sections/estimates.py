@@ -32,20 +32,14 @@ class EstimatesSection(Section[Estimates]):
 
     def closing(self) -> Printout:
         """For a few stocks; a whole market's forecasts are in the files."""
-        forecast, names = self.record.by_name["forecast"], self.returns.roles.stocks
-        rows = np.flatnonzero(~np.isnan(forecast.beta))
+        rows = np.flatnonzero(~np.isnan(self.columns["beta_forecast"]))
         if not (self.report.shows_stocks and 0 < len(rows) <= MOST_ROWS):
             return []
-        bounds = forecast.low[rows], forecast.high[rows]
         within = f"{level(self.job.model.confidence)} range"
-        betas = Field(
-            "Next year's beta",
-            forecast.beta[rows],
-            Unit.NUMBER,
-            interval=bounds,
-            interval_label=within,
+        forecasts = self.report.with_interval(
+            "beta_forecast", rows, label="Next year's beta", interval_label=within
         )
-        return [Table([Field("Stock", [names[row] for row in rows]), betas]), ""]
+        return [Table([self.report.names(rows), forecasts]), ""]
 
     def table(self, row: int) -> Table:
         estimates = self.record.by_name
@@ -74,11 +68,8 @@ class EstimatesSection(Section[Estimates]):
     def stock_document(self, row: int) -> dict[str, Any]:
         if not self.report.estimated[row]:
             return {}
-        return {
-            "empty": {
-                f"beta_{n}": why for n in ESTIMATORS if (why := self.record.why_empty(n, row))
-            }
-        }
+        reasons = {f"beta_{name}": self.record.why_empty(name, row) for name in ESTIMATORS}
+        return {"empty": {column: why for column, why in reasons.items() if why}}
 
     def formulas(self, book: "MarketBook", row: int) -> Mapping[str, str]:
         return {"beta_blume": f"2/3*{book.cell('beta', row)}+1/3"} if row in book.returns else {}

@@ -107,11 +107,8 @@ class FundsSection(Section[Funds]):
         rows = np.flatnonzero(self.report.estimated)
         if len(rows) > MOST_ROWS or not self.report.shows_stocks:
             return []
-        fields = [Field("Stock", [self.returns.roles.stocks[row] for row in rows])]
-        for name in self.glance:
-            bounds = self.columns[f"{name}_low"][rows], self.columns[f"{name}_high"][rows]
-            fields.append(self.report.field(name, rows, interval=bounds))
-        return [Table(fields, confidence=self.job.model.confidence), ""]
+        ratios = (self.report.with_interval(name, rows) for name in self.glance)
+        return [Table([self.report.names(rows), *ratios], confidence=self.job.model.confidence), ""]
 
     def conventions(self) -> dict[str, Any]:
         periods = self.returns.main.periods
