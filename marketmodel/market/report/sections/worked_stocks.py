@@ -26,8 +26,5 @@ class WorkedStocksSection(Section[WorkedStocks]):
         return worked(self.record[row].equation) if row in self.record else {}
 
     def sheets(self, book: "MarketBook") -> None:
-        from marketmodel.market.report import stock_sheet
-
         for row, stock in self.record.items():
-            if row in book.returns:
-                stock_sheet.write(book, stock.equation, *book.returns[row])
+            book.add_stock(row, stock.equation)
