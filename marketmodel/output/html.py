@@ -39,12 +39,6 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
-class _Environment(jinja2.Environment):
-    def make_globals(self, d: Any) -> Any:
-        """A plain dict: Jinja copies this at every import, and its own ChainMap is slow to copy."""
-        return {**self.globals, **(d or {})}
-
-
 def _module(name: str) -> ModuleType:
     """How a template reaches its own feature's wording, such as "market.report.answers"."""
     return import_module(f"marketmodel.{name}")
@@ -101,7 +95,7 @@ def _opened_rows(details: RowDetails) -> dict[str, Any]:
 
 @cache
 def _templates() -> jinja2.Environment:
-    environment = _Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([_PACKAGE / "output/templates", _PACKAGE]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
