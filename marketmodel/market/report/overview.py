@@ -9,7 +9,7 @@ import numpy as np
 
 from marketmodel.core.arrays import Array
 from marketmodel.core.columns import Unit
-from marketmodel.core.notices import Fix, subject, without_fixes
+from marketmodel.core.notices import Fix, without_fixes
 from marketmodel.core.shell import command_line
 from marketmodel.core.text import counted, listing
 from marketmodel.estimation.report import terms
@@ -29,7 +29,7 @@ class Overview:
     """The page's table. It has every stock, estimated or not."""
 
     def __init__(self, report: "Report") -> None:
-        self._report, self._model, self._flagged = report, report.model, report.flags
+        self._report, self._model = report, report.model
         self._names = report.returns.roles.stocks
         self._rows = np.arange(len(self._names))
         statuses = zip(self._names, report.results.columns["status"].tolist(), strict=True)
@@ -46,8 +46,8 @@ class Overview:
         said = {code for section in self._report.subjects for code in section.wording}
         return {
             name: self._report.label(own[0])
-            for name, flags in self._flagged.flags.items()
-            if (own := [flag for flag in flags if subject(flag) == name and flag.code not in said])
+            for name, flags in self._report.flags.own.items()
+            if (own := [flag for flag in flags if flag.code not in said])
         }
 
     @property
@@ -123,7 +123,7 @@ class Overview:
         return Table(fields, caption, notes, status=self.status, remarks=self._remarks())
 
     def _remarks(self) -> list[str]:
-        report, remarks = self._report, list(self._flagged.to_look_at())
+        report, remarks = self._report, self._report.flags.to_look_at()
         for name, why in self._model.record.failures.items():
             remarks[report.returns.roles.row_of[name]] = without_fixes(report.parts(why))
         return remarks
@@ -157,7 +157,7 @@ class Overview:
         )
 
     def _alerts(self) -> dict[str, list[list[str | Fix]]]:
-        report, flagged = self._report, self._flagged
+        report, flagged = self._report, self._report.flags
         alerts: dict[str, list[list[str | Fix]]] = {}
         most = _fair_share([len(flags) for flags in flagged.flags.values()], _FLAGS_SPELT_OUT)
         for name, flags in flagged.flags.items():

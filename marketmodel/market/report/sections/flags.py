@@ -13,6 +13,7 @@ from marketmodel.data.prepare.properties import Property
 from marketmodel.data.prepare.wording import GAPS, TESTED
 from marketmodel.market.flags import LeftOut
 from marketmodel.market.report.section import Section
+from marketmodel.market.results import STOCK
 from marketmodel.output.formats import fixed, signed_percent
 from marketmodel.output.printout import Printout, Warnings
 
@@ -43,62 +44,50 @@ class FlagsSection(Section[LeftOut]):
         return dict(zip(self.returns.roles.stocks, self.columns["beta"].tolist(), strict=True))
 
     def _shift(self, flag: Notice) -> float:
-        """How far beta moves without the price in doubt; 0 for another kind of flag."""
+        """How far beta moves without the odd price; 0 for another kind of flag."""
         shift: float = abs(flag.values.get("beta_without", nan) - self._betas[flag.series])
         return 0.0 if isnan(shift) else shift
 
     def periods_without(self, flag: Notice) -> str:
-        """The periods whose returns rest on the price in doubt."""
+        """The periods whose returns rest on the odd price."""
         labels = flag.values["periods_without"]
         if self.returns.main.periods.unit != "week":
             return listing(labels)
         return f"the {'weeks' if len(labels) > 1 else 'week'} to {listing(labels)}"
 
-    def without(self, flag: Notice) -> str:
+    def explained(self, flag: Notice) -> list[str | Fix]:
+        """Its sentence, and for an odd price, beta and alpha without it."""
+        parts = self.report.parts(flag)
         if isnan(beta := flag.values.get("beta_without", nan)):
-            return ""
+            return parts
         alpha = signed_percent(flag.values["alpha_annual_without"])
         alone = ", against the index alone" if self.returns.roles.factors else ""
-        return (
-            f"With the affected returns left out, {flag.series} has a beta of {fixed(beta)} and an "
-            f"alpha of {alpha} a year{alone}."
+        effect = (
+            f" With the affected returns left out, {flag.series} has a beta of {fixed(beta)} and "
+            f"an alpha of {alpha} a year{alone}."
         )
-
-    def explained(self, flag: Notice) -> list[str | Fix]:
-        parts, without = self.report.parts(flag), self.without(flag)
-        return [*parts, f" {without}"] if without else [*parts]
+        return [*parts, effect]
 
     def data_check(self, row: int) -> list[tuple[str, str, str]]:
         """What was tested of a stock's data; "Held", "Flagged" or "Not tested"; and why."""
         sample, at = self.returns.find(row)
-        name, untested = sample.names[at], ""
-        if name in accepted_whole(self.job.data):
-            untested = "accepted in the config"
-        elif sample.counts[at] < limits.FEWEST_RETURNS:
-            untested = "too few returns"
-        elif name == sample.index_name:
-            untested = "it is the index"
-        flags, lines = self.flags.get(name, []), []
+        name = sample.names[at]
+        accepted = "accepted in the config" if name in accepted_whole(self.job.data) else ""
+        too_few = "too few returns" if sample.counts[at] < limits.FEWEST_RETURNS else ""
+        untested = accepted or too_few or ("it is the index" if name == sample.index_name else "")
         has_days = "daily" in sample.histories or sample.periods.unit == "week"
-        for tested, words in TESTED.items():
-            own = [flag for flag in flags if flag.code in Property[tested].value]
-            why = untested or (
-                "monthly dates" if tested == "ON_TRADING_DAYS" and not has_days else ""
-            )
-            verdict = "Flagged" if own else "Not tested" if why else "Held"
-            lines.append((words, verdict, "; ".join(map(self.report.label, own)) or why))
+        flags, lines = self.flags.get(name, []), []
+        for test, words in TESTED.items():
+            labels = [self.report.label(f) for f in flags if f.code in Property[test].value]
+            needs_days = "monthly dates" if test == "ON_TRADING_DAYS" and not has_days else ""
+            lines.append((words, *_verdict("; ".join(labels), untested or needs_days)))
         odd = [self.report.label(flag) for flag in flags if "beta_without" in flag.values]
-        skipped = name in accepted_whole(self.job.data)
-        verdict = "Flagged" if odd else "Not tested" if skipped else "Held"
-        why = listing(odd) if odd else untested if skipped else ""
-        return [*lines, ("No move looks like a split or a typo", verdict, why)]
+        return [*lines, ("No move looks like a split or a typo", *_verdict(listing(odd), accepted))]
 
     def to_look_at(self) -> list[str]:
         """What to look at in each stock, in a few words."""
-        notes = [
-            "statsmodels disagrees" if v == "fail" else ""
-            for v in self.columns["crosscheck"].tolist()
-        ]
+        checks = self.columns["crosscheck"].tolist()
+        notes = ["statsmodels disagrees" if check == "fail" else "" for check in checks]
         for name, flags in self.flags.items():
             row, worst = self.returns.roles.row_of[name], flags[0]
             parts = [notes[row], self.report.label(worst)]
@@ -123,13 +112,17 @@ class FlagsSection(Section[LeftOut]):
                 distinct.setdefault((flag.code, subject(flag), *where), flag)
         return list(distinct.values())
 
-    def closing(self) -> Printout:
-        own = [
-            mine
+    @cached_property
+    def own(self) -> dict[str, list[Notice]]:
+        """Each stock's flags on its own data, if it has any."""
+        return {
+            name: own
             for name, flags in self.flags.items()
-            if (mine := [flag for flag in flags if subject(flag) == name])
-        ]
-        own.sort(key=lambda flags: self._shift(flags[0]), reverse=True)
+            if (own := [flag for flag in flags if subject(flag) == name])
+        }
+
+    def closing(self) -> Printout:
+        own = sorted(self.own.values(), key=lambda flags: self._shift(flags[0]), reverse=True)
         lines = ["".join(map(str, self.explained(flag))) for flag in self.shared[:_WORST]]
         if (more := len(self.shared) - _WORST) > 0:
             lines.append(f"The report has {counted(more, 'more such flag')}.")
@@ -145,7 +138,7 @@ class FlagsSection(Section[LeftOut]):
                 lines[-1] += f" The report has {counted(rest, 'more flag')}."
         return [Warnings(list(dict.fromkeys(lines)))]  # A file's stocks may share one sentence.
 
-    def _data(self, name: str, flags: list[Notice]) -> dict[str, Any]:
+    def _series_entry(self, name: str, flags: list[Notice]) -> dict[str, Any]:
         returns, report = self.returns, self.report
         origin, own = returns.origins.get(name), [f for f in flags if subject(f) == name]
         stale = [flag.values for flag in own if flag.code == "unchanged_prices"]
@@ -175,11 +168,11 @@ class FlagsSection(Section[LeftOut]):
 
     def document(self) -> dict[str, Any]:
         names = self.returns.roles.regressors
-        return {"series": {name: self._data(name, self.shared) for name in names}}
+        return {"series": {name: self._series_entry(name, self.shared) for name in names}}
 
     def stock_document(self, row: int) -> dict[str, Any]:
         name = self.returns.roles.stocks[row]
-        return {"data": self._data(name, self.report.results.flags.get(name, []))}
+        return {"data": self._series_entry(name, self.report.results.flags.get(name, []))}
 
     def about(self) -> list[tuple[str, str]]:
         return [("Flag", self.report.sentence(flag)) for flag in self.shared]
@@ -188,7 +181,7 @@ class FlagsSection(Section[LeftOut]):
         if not (flags := [flag for flags in self.flags.values() for flag in flags]):
             return
         table = {
-            Column("stock", Unit.TEXT, "Stock"): [flag.series for flag in flags],
+            STOCK: [flag.series for flag in flags],
             Column("of", Unit.TEXT, "Series in doubt"): list(map(subject, flags)),
             Column("periods", Unit.TEXT, "Periods affected"): [
                 self.periods_without(flag) if "periods_without" in flag.values else ""
@@ -198,3 +191,9 @@ class FlagsSection(Section[LeftOut]):
             Column("text", Unit.TEXT, "Flag"): list(map(self.report.sentence, flags)),
         }
         book.table(book.sheet("Flags"), table)
+
+
+def _verdict(flagged_for: str, untested_for: str) -> tuple[str, str]:
+    if flagged_for:
+        return "Flagged", flagged_for
+    return "Not tested" if untested_for else "Held", untested_for
