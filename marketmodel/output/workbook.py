@@ -42,7 +42,7 @@ class Book:
         self.bold = style({"bold": True})
         self.heading = style({"italic": True, "top": 2, "bottom": 1, "align": "center"})
         self.column_heading = style({"bold": True, "text_wrap": True, "bottom": 1})
-        # A p-value has no format, because fixed places would show a tiny one as 0.
+        # A p-value has no format, because fixed decimals would show a tiny one as 0.
         self.styles = {unit: style({"num_format": code}) for unit, code in _FORMATS.items()}
 
     def sheet(self, name: str) -> Any:

@@ -116,11 +116,11 @@ def _movement(stock: Stock, one: Verdict) -> str:
     )
 
 
-def _multiple(value: float) -> str:
+def _as_multiple(value: float) -> str:
     return fixed(value) if 0.1 <= value < 1e6 else figures(value, 2)
 
 
-def _unlike_dividends(stocks: Sequence[Stock], results: Results) -> str:
+def _dividends_caveat(stocks: Sequence[Stock], results: Results) -> str:
     """Growth with dividends is no fair match for growth without."""
     pairs = {
         (results.returns.origins[stock.name].adjusted, stock.sample.index_includes_dividends)
@@ -134,15 +134,15 @@ def _unlike_dividends(stocks: Sequence[Stock], results: Results) -> str:
 
 
 def _risk_and_growth(stock: Stock, results: Results) -> str:
-    own, index = (_multiple(path[-1]) for path in results.of(WorkedStocks)[stock.row].growth)
-    ratio, periods = (
-        stock.result["beta_total"],
-        counted(stock.result["n"], stock.sample.periods.unit),
+    own, index = (_as_multiple(path[-1]) for path in results.of(WorkedStocks)[stock.row].growth)
+    ratio = stock.result["beta_total"]
+    periods = counted(stock.result["n"], stock.sample.periods.unit)
+    risk = (
+        "" if isnan(ratio) else f"its volatility was {_as_multiple(ratio)} times the index's, and "
     )
-    risk = "" if isnan(ratio) else f"its volatility was {_multiple(ratio)} times the index's, and "
     return (
         f"Over the {periods} used, {risk}1 invested in it became {own}, against {index} in "
-        f"{stock.sample.index_name}{_unlike_dividends([stock], results)}."
+        f"{stock.sample.index_name}{_dividends_caveat([stock], results)}."
     )
 
 
@@ -221,15 +221,15 @@ def _risk_split(row: Mapping[str, Any]) -> str:
     )
 
 
-def _who(stocks: Sequence[str], chosen: Array) -> str:
+def _named_or_counted(stocks: Sequence[str], chosen: Array) -> str:
     names = [stocks[row] for row in np.flatnonzero(chosen).tolist()]
     return listing(names) if len(names) <= _MOST_NAMED else counted(len(names), "stock")
 
 
-def _sides(stocks: Sequence[str], verdicts: Array, value: int) -> str:
+def _above_and_below(stocks: Sequence[str], verdicts: Array, value: int) -> str:
     sides = {"above": verdicts == Significance.ABOVE, "below": verdicts == Significance.BELOW}
     return ", and ".join(
-        f"clearly {side} {value} for {_who(stocks, who)}"
+        f"clearly {side} {value} for {_named_or_counted(stocks, who)}"
         for side, who in sides.items()
         if who.any()
     )
@@ -240,7 +240,7 @@ def for_all(stocks: Sequence[Stock], results: Results) -> str:
     names, model = results.returns.roles.stocks, results.of(MarketModel)
     beta, count = model.fit.beta, int(model.estimated.sum())
     low, high = int(np.nanargmin(beta)), int(np.nanargmax(beta))
-    sides = _sides(names, model.beta_against_one.significance, 1)
+    sides = _above_and_below(names, model.beta_against_one.significance, 1)
     if count == 1:
         verdict = against(1, take(model.beta_against_one, low))
         return f"{names[low]} has a beta of {fixed(beta[low])}. {verdict}"
@@ -253,13 +253,18 @@ def for_all(stocks: Sequence[Stock], results: Results) -> str:
     untested = (model.beta_against_one.significance == Significance.UNTESTABLE)[model.estimated]
     none = "none that can be tested" if untested.any() else "none"
     comparison = f"beta is {sides}" if sides else f"{none} is clearly above or below 1"
-    index = (
-        results.returns.main.index_name if len(results.returns.roles.indexes) == 1 else "its index"
-    )
+    indexes = results.returns.roles.indexes
+    index = indexes[0] if len(indexes) == 1 else "its index"
 
     def some(chosen: Array) -> str:
         every = "both" if count == 2 else f"all {count:,}"
-        return every if chosen.sum() == count else _who(names, chosen) if chosen.any() else "none"
+        return (
+            every
+            if chosen.sum() == count
+            else _named_or_counted(names, chosen)
+            if chosen.any()
+            else "none"
+        )
 
     said = (
         f"{spread}, where 1 means moving as much as the market; {comparison}. Volatility was "
@@ -271,7 +276,7 @@ def for_all(stocks: Sequence[Stock], results: Results) -> str:
     for row, worked in results.of(WorkedStocks).items():
         grew_more[row] = worked.growth[0][-1] > worked.growth[1][-1] * (1 + 1e-9)
     return (
-        f"{said}, and {some(grew_more)} returned more than it{_unlike_dividends(stocks, results)}."
+        f"{said}, and {some(grew_more)} returned more than it{_dividends_caveat(stocks, results)}."
     )
 
 
@@ -285,9 +290,14 @@ def alphas(
         return f"No stock's {name} is clearly above or below 0."
     expected = f", or about {fixed(count.by_chance, 0)} here" if count.by_chance >= 1 else ""
     kept = int(count.survives.sum())
-    passing = f"{_who(stocks, count.survives)} pass{'es' * (kept == 1)}" if kept else "none passes"
+    passing = (
+        f"{_named_or_counted(stocks, count.survives)} pass{'es' * (kept == 1)}"
+        if kept
+        else "none passes"
+    )
+    sides = _above_and_below(stocks, verdict.significance, 0)
     return (
-        f"{name.capitalize()} is {_sides(stocks, verdict.significance, 0)}. Luck alone makes "
+        f"{name.capitalize()} is {sides}. Luck alone makes "
         f"{level(1 - confidence)} of stocks look that way{expected}. A stricter test allows for "
         f"having tried {counted(tested, 'stock')}, and {passing} it."
     )

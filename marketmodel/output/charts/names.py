@@ -19,7 +19,7 @@ def shorten(name: str, most: int = 22) -> str:
 
 
 def short_names(names: Iterable[str], most: int = 22) -> list[str]:
-    """Where shortening would make names alike, each shows the places at which they differ."""
+    """Where shortening would make two names the same, each shows where they differ."""
     names = list(names)
     by_label: dict[str, list[str]] = {}
     for name in names:
