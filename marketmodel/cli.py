@@ -23,19 +23,9 @@ from marketmodel.features import FEATURES
 
 INTERRUPTED = 130
 _FILE_KEYS = (
-    *(
-        "sheet",
-        "table",
-        "range",
-        "encoding",
-        "separator",
-        "header-row",
-        "date-row",
-        "date-column",
-        "date-format",
-        "date-order",
-    ),
-    *("id-column", "column", "columns", "name", "holds", "dated", "decimal"),
+    *("sheet", "table", "range", "encoding", "separator"),
+    *("header_row", "date_row", "date_column", "date_format", "date_order"),
+    *("id_column", "column", "columns", "name", "holds", "dated", "decimal"),
 )
 _OFFERED_KEY = re.compile(r'(?:[Ss]et|with|,|:|\{) ([a-z_]+) = "?((?<=")[^"]*|\w+)')
 _EXIT_CODES = """exit codes:
@@ -75,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("file")
     for key in _FILE_KEYS:
         inspect.add_argument(
-            f"--{key}", help=f"as {key.replace('-', '_')} in a config's file entry"
+            f"--{key.replace('_', '-')}", help=f"as {key} in a config's file entry"
         )
     inspect.add_argument("--percent", action="store_true", help="the returns are in percent")
     return parser
@@ -88,7 +78,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if command == "init":
             return _init(Path(options["path"]))
         if command == "inspect":
-            return _inspect({key: value for key, value in options.items() if value is not None})
+            from marketmodel.inspection import inspect
+
+            inspect(**options)
+            return 0
         return _job(command, options)
     except MarketModelError as error:
         print(printable(str(error)), file=sys.stderr)
@@ -110,7 +103,7 @@ def _as_option(message: str, paths: Sequence[str]) -> str:
         return ""
     key, value = offered[0]
     named = [name for path in paths if (name := Path(path).name) in message]
-    if named and paths[1:] and key.replace("_", "-") in _FILE_KEYS:
+    if named and paths[1:] and key in _FILE_KEYS:
         key = f"{named[0]}.{key}"
     option = command_line("--set", f"{key}={value}")
     return f"On the command line, write each key as in: {option}"
@@ -149,13 +142,6 @@ def _init(path: Path) -> int:
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
     print(printable(f"Wrote {path}. Run it with: {command_line('marketmodel', 'run', str(path))}"))
-    return 0
-
-
-def _inspect(options: dict[str, str]) -> int:
-    from marketmodel.inspection import inspect
-
-    inspect(**options)
     return 0
 
 

@@ -28,7 +28,9 @@ _SHOWN_CHARACTERS = 24
 def inspect(file: str, **settings: Any) -> None:
     """Print a file's series or columns, and an entry that describes it, given any of its keys."""
     stated = {
-        key: _from_option(key, value) for key, value in settings.items() if value is not False
+        key: _from_option(key, value)
+        for key, value in settings.items()
+        if value is not None and value is not False
     }
     path = Path(file)
     spec = validate(File, {"path": os.fspath(file), **stated}, "The command line")

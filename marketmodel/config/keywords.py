@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from marketmodel.config.fields import Settings
-from marketmodel.config.load import validate
-
-Valid = TypeVar("Valid", bound=Settings)
+from marketmodel.config.load import Valid, validate
 
 
 def settings(kind: type[Valid], call: str, keywords: Mapping[str, Any]) -> Valid:

@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from marketmodel.config.data import EVERY_SERIES
-from marketmodel.config.fields import Settings, sections
-from marketmodel.config.fields import table_in as table_in
+from marketmodel.config.fields import Settings, sections, table_in
 from marketmodel.config.overrides import Overrides, as_pairs, override
 from marketmodel.core.text import encoding_of, listing, quoted, suggestion
 from marketmodel.errors import ConfigError
@@ -87,10 +86,11 @@ def config_and_data(paths: Iterable[Path]) -> tuple[Path | None, list[Path]]:
 
 
 def _is_config(path: Path) -> bool:
-    if path.suffix.lower() == ".toml" or not path.is_file():
-        return path.suffix.lower() == ".toml"
-    with suppress(OSError), path.open("rb") as file:
-        return bool(_TABLE_HEADING.search(file.read(_OPENING_BYTES)))
+    if path.suffix.lower() == ".toml":
+        return True
+    if path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            return bool(_TABLE_HEADING.search(file.read(_OPENING_BYTES)))
     return False
 
 

@@ -131,7 +131,7 @@ def _with_paths_from(home: Path, files: Any) -> Any:
 
 
 def typed(text: str, annotation: Any, may_be_list: bool = True) -> Any:
-    """TOML, or the same without the quotes that a shell removes. The key's type settles doubts."""
+    """TOML, or the same without the quotes that a shell removes. The key's type decides how."""
     parts, text = list(_parts(annotation)), text.strip() or text
     if text[:1] in ('"', "'", "[", "{"):
         with suppress(tomllib.TOMLDecodeError):
