@@ -116,7 +116,7 @@ def _movement(stock: Stock, one: Verdict) -> str:
     )
 
 
-def _as_multiple(value: float) -> str:
+def _multiple(value: float) -> str:
     return fixed(value) if 0.1 <= value < 1e6 else figures(value, 2)
 
 
@@ -134,12 +134,10 @@ def _dividends_caveat(stocks: Sequence[Stock], results: Results) -> str:
 
 
 def _risk_and_growth(stock: Stock, results: Results) -> str:
-    own, index = (_as_multiple(path[-1]) for path in results.of(WorkedStocks)[stock.row].growth)
+    own, index = (_multiple(path[-1]) for path in results.of(WorkedStocks)[stock.row].growth)
     ratio = stock.result["beta_total"]
     periods = counted(stock.result["n"], stock.sample.periods.unit)
-    risk = (
-        "" if isnan(ratio) else f"its volatility was {_as_multiple(ratio)} times the index's, and "
-    )
+    risk = "" if isnan(ratio) else f"its volatility was {_multiple(ratio)} times the index's, and "
     return (
         f"Over the {periods} used, {risk}1 invested in it became {own}, against {index} in "
         f"{stock.sample.index_name}{_dividends_caveat([stock], results)}."
@@ -257,14 +255,9 @@ def for_all(stocks: Sequence[Stock], results: Results) -> str:
     index = indexes[0] if len(indexes) == 1 else "its index"
 
     def some(chosen: Array) -> str:
-        every = "both" if count == 2 else f"all {count:,}"
-        return (
-            every
-            if chosen.sum() == count
-            else _named_or_counted(names, chosen)
-            if chosen.any()
-            else "none"
-        )
+        if chosen.sum() == count:
+            return "both" if count == 2 else f"all {count:,}"
+        return _named_or_counted(names, chosen) if chosen.any() else "none"
 
     said = (
         f"{spread}, where 1 means moving as much as the market; {comparison}. Volatility was "
@@ -289,12 +282,8 @@ def alphas(
     if not count.differs.any():
         return f"No stock's {name} is clearly above or below 0."
     expected = f", or about {fixed(count.by_chance, 0)} here" if count.by_chance >= 1 else ""
-    kept = int(count.survives.sum())
-    passing = (
-        f"{_named_or_counted(stocks, count.survives)} pass{'es' * (kept == 1)}"
-        if kept
-        else "none passes"
-    )
+    kept, survivors = int(count.survives.sum()), _named_or_counted(stocks, count.survives)
+    passing = f"{survivors} pass{'es' * (kept == 1)}" if kept else "none passes"
     sides = _above_and_below(stocks, verdict.significance, 0)
     return (
         f"{name.capitalize()} is {sides}. Luck alone makes "
