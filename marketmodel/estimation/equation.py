@@ -1,7 +1,8 @@
 """One regression worked through: its arithmetic, predictions and most influential rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,10 @@ from marketmodel.stats.basis import Basis
 
 MOST_WORKED_ROWS = 30
 MOST_WORKED_TERMS = 8  # A larger matrix does not fit across a page.
+_INFLUENTIAL = 3
+_CONTOURS = (4, 3, 2, 1)  # In standard errors, outermost first.
+_DIGITS, _MOST_DIGITS = 7, 12  # The report's own five, and two to guard them.
+_ROUNDING = 1e-13
 
 
 class Prediction(NamedTuple):
@@ -41,42 +46,27 @@ class Contour(NamedTuple):
     second: Array
 
 
-class Working(NamedTuple):
-    """What someone with a calculator writes down for a small table."""
-
-    labels: Array
-    rows: Columns  # (n,) each, such as the deviations and their products
-    matrices: Columns  # With several regressors: X'X, its inverse, and X'y.
-
-
 @dataclass(frozen=True)
 class Equation:
-    """One regression in full, over the rows that it used."""
+    """One regression in full, over the n rows that it used."""
 
     y_name: str
     x_names: tuple[str, ...]
     method: Method
     fit: Regression  # Of this series alone, so without the first axis.
-    against_zero: Verdict
-    x: Array  # (n, p)
     y: Array
-    fitted: Array
+    x: Array  # (n, p)
+    labels: Array  # Each row's name.
     residuals: Array
-    moments: Mapping[str, float]
-    working: Working | None
-    digits: int
-    """The significant figures that the arithmetic must show for its results to follow."""
-    matrix_digits: int
+    leverage: Array
+    influence: Array  # How far the first slope falls without each row.
+    root: Array
+    """(X'X)⁻¹ = root root'. Working with the root keeps the digits that squaring would lose."""
     across: tuple[str, Array] | None  # The one variable that a chart can show the fit along.
     band: Prediction | None  # Along that variable.
     predictions: Prediction
     target: float | None
     x_at_target: float
-    influential: tuple[Influence, ...]
-    quantiles: tuple[Array, Array]  # normal, and of the standardised residuals
-    contours: tuple[Contour, ...]
-    parabola: tuple[Array, Array] | None  # SSE against the only coefficient
-    labels: Array  # Each row's name.
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -86,9 +76,124 @@ class Equation:
     def is_curve(self) -> bool:
         return self.across is not None and (self.across[0],) != self.x_names
 
+    @property
+    def fitted(self) -> Array:
+        return np.asarray(self.y - self.residuals)
 
-_INFLUENTIAL = 3
-_CONTOURS = (4, 3, 2, 1)  # In standard errors, outermost first.
+    @cached_property
+    def against_zero(self) -> Verdict:
+        return judge(self.fit.by_errors, 0, self.method)
+
+    @cached_property
+    def influential(self) -> list[Influence]:
+        slope, change = self.fit.reported.estimate[int(self.method.intercept)], self.influence
+        return [
+            Influence(str(self.labels[i]), self.x[i, 0], self.y[i], slope - change[i])
+            for i in np.argsort(-np.abs(change), kind="stable")[:_INFLUENTIAL]
+            if abs(change[i]) > 0 and not self.method.absorbed
+        ]
+
+    @property
+    def quantiles(self) -> tuple[Array, Array]:
+        """The normal curve's, and those of the standardised residuals."""
+        observed = divide(np.sort(self.residuals), np.sqrt(self.fit.mse))
+        return diagnostics.normal_quantiles(len(self.y)), observed
+
+    @property
+    def _spread(self) -> float:
+        """The residuals' standard deviation; y's for an exact fit, which still has a surface."""
+        return float(np.sqrt(self.fit.mse or self.fit.sst / len(self.y)))
+
+    @cached_property
+    def contours(self) -> list[Contour]:
+        """Ellipses of equal SSE over the first two coefficients, any others at their best."""
+        if len(self.terms) == 1 or not self._spread:
+            return []
+        angles, best = np.linspace(0, 2 * np.pi, 49), self.fit.reported.estimate[:2, None]
+        ellipse = np.linalg.qr(self.root[:2].T).R.T @ np.array([np.cos(angles), np.sin(angles)])
+        radii = (r * self._spread for r in _CONTOURS)
+        return [Contour(float(self.fit.sse) + r**2, *(best + r * ellipse)) for r in radii]
+
+    @cached_property
+    def parabola(self) -> tuple[Array, Array] | None:
+        """SSE against the coefficient, if there is only one."""
+        if len(self.terms) > 1 or not self._spread:
+            return None
+        step = np.linspace(-_CONTOURS[0], _CONTOURS[0], 41) * self._spread
+        return self.fit.reported.estimate[0] + step * self.root[0, 0], self.fit.sse + step**2
+
+    @cached_property
+    def moments(self) -> dict[str, float]:
+        """Of y and the first x, and what else the arithmetic quotes."""
+        x, y, method = self.x[:, 0], self.y, self.method
+        (x_variance, xy), (_, y_variance) = np.cov(x, y)
+        first_point = np.append(np.ones(int(method.intercept)), self.predictions.x[0])
+        return {
+            "x_mean": x.mean(),
+            "y_mean": y.mean(),
+            "covariance": xy,
+            "x_variance": x_variance,
+            "x_sd": np.sqrt(x_variance),
+            "y_sd": np.sqrt(y_variance),
+            "correlation": float(divide(xy, np.sqrt(x_variance * y_variance))),
+            "sxx": x_variance * (len(x) - 1),
+            "raw_xx": x @ x,
+            "raw_xy": x @ y,
+            "point_leverage": float(np.sum((first_point @ self.root) ** 2)),
+            "critical_t": inference.critical_t(np.array([self.fit.df]), method.confidence)[0],
+        }
+
+    @property
+    def is_worked(self) -> bool:
+        """The table is small enough for someone with a calculator."""
+        return len(self.y) <= MOST_WORKED_ROWS and len(self.terms) <= MOST_WORKED_TERMS
+
+    @cached_property
+    def rows(self) -> Columns:
+        """What that person writes down for each row."""
+        x, y, intercept, size = self.x[:, 0], self.y, self.method.intercept, abs(self.y).max()
+        e, dy = _snapped(self.residuals, size), _snapped(y - y.mean() * intercept, size)
+        of_fit = {"fitted": _snapped(y - e, size), "residual": e, "residual_square": e**2}
+        if len(self.x_names) > 1:
+            return {"y": y, "y_deviation": dy, "y_square": dy**2, **of_fit}
+        dx = _snapped(x - x.mean() * intercept, abs(x).max())
+        deviations = {"x": x, "y": y, "x_deviation": dx, "y_deviation": dy}
+        products = {"x_square": dx**2, "product": dx * dy, "y_square": dy**2}
+        return deviations | products | of_fit | {"leverage": self.leverage}
+
+    @cached_property
+    def matrices(self) -> Columns:
+        """Those that the person needs with several regressors."""
+        if len(self.x_names) == 1 or not self.is_worked:
+            return {}
+        x = np.column_stack([np.ones(len(self.y)), self.x]) if self.method.intercept else self.x
+        pairs = {
+            "X'X": (x.T, x),
+            "inverse": (self.root, self.root.T),
+            "X'y": (x.T, self.y[:, None]),
+        }
+        return {name: _snapped(a @ b, abs(a) @ abs(b)) for name, (a, b) in pairs.items()}
+
+    @cached_property
+    def digits(self) -> int:
+        """The significant figures that the arithmetic must show for its results to follow.
+
+        More wherever a result is a small difference of large numbers, as when x holds years.
+        """
+        fit, intercept, b = self.fit, self.method.intercept, abs(self.fit.reported.estimate)
+        parts = abs(self.x).max(axis=0) @ b[int(intercept) :] + b[0] * intercept
+        losses = []
+        if self.is_worked:
+            losses += [divide(parts, np.sqrt(fit.mse)), divide(fit.sst, fit.ssr)]
+        if len(self.x_names) == 1 and intercept:
+            losses.append(divide(b[1] * abs(self.x.mean()), b[0]))
+        return _digits(losses)
+
+    @property
+    def matrix_digits(self) -> int:
+        """Likewise, for (X'X)⁻¹ times X'y to give the coefficients."""
+        sums = abs(self.matrices["inverse"]) @ abs(self.matrices["X'y"][:, 0])
+        return _digits(divide(sums, abs(self.fit.reported.estimate)))
 
 
 @dataclass(frozen=True)
@@ -146,145 +251,37 @@ def describe(
     complete rows only.
     """
     y, x, labels = data
-    estimate = fit.reported.estimate
     solved = solved or Solved.of(y, x, fit, method)
-    trace = solved.trace
-    residuals, slope = trace.residuals[0], int(method.intercept)
-    # (X'X)⁻¹ = root root'. Working with the root keeps the digits that squaring would lose.
-    root = trace.basis.to_coefficients
-    change = covariance.influence(replace(trace, loadings=trace.loadings[:, [slope]]))[0, 0]
-    influential = [
-        Influence(str(labels[i]), x[i, 0], y[i], estimate[slope] - change[i])
-        for i in np.argsort(-np.abs(change), kind="stable")[:_INFLUENTIAL]
-        if abs(change[i]) > 0 and not method.absorbed
-    ]
+    trace, estimate, slope = solved.trace, fit.reported.estimate, int(method.intercept)
     simple = x.shape[1] == 1
     span = np.linspace(x.min(axis=0), x.max(axis=0), 30 if simple else 0)
     means = solved.predict(np.vstack([points, span]))
     x_at_target = np.nan
     if simple and target is not None:
-        rise = target - estimate[0] * method.intercept
-        x_at_target = float(divide(rise, estimate[slope]))
-    spread = float(fit.mse or fit.sst / len(y)) ** 0.5  # An exact fit still has a surface.
-    working = work(data, estimate, trace, root, method.intercept)
-    moments = _moments(y, x[:, 0])
-    first_point = np.append(np.ones(slope), points[0])
-    moments["point_leverage"] = float(np.sum((first_point @ root) ** 2))
-    moments["critical_t"] = inference.critical_t(np.array([fit.df]), method.confidence)[0]
+        x_at_target = float(divide(target - estimate[0] * method.intercept, estimate[slope]))
     return Equation(
         y_name=names[0],
         x_names=names[1:],
         method=method,
         fit=fit,
-        against_zero=judge(fit.by_errors, 0, method),
-        x=x,
         y=y,
-        fitted=y - residuals,
-        residuals=residuals,
-        moments=moments,
-        working=working,
-        digits=digits_needed(x, fit, working, method.intercept),
-        matrix_digits=matrix_digits_needed(working, estimate),
+        x=x,
+        labels=labels,
+        residuals=trace.residuals[0],
+        leverage=trace.leverage[0],
+        influence=covariance.influence(replace(trace, loadings=trace.loadings[:, [slope]]))[0, 0],
+        root=trace.basis.to_coefficients,
         across=(names[1], x[:, 0]) if simple else None,
         band=take(means, slice(len(points), None)) if simple else None,
         predictions=take(means, slice(len(points))),
         target=target if simple else None,
         x_at_target=x_at_target,
-        influential=tuple(influential),
-        quantiles=(
-            diagnostics.normal_quantiles(len(y)),
-            divide(np.sort(residuals), np.sqrt(fit.mse)),
-        ),
-        contours=_contours(fit, root, spread) if len(root) > 1 and spread else (),
-        parabola=_parabola(fit, root, spread) if len(root) == 1 and spread else None,
-        labels=labels,
     )
-
-
-def _moments(y: Array, x: Array) -> dict[str, float]:
-    (x_variance, xy), (_, y_variance) = np.cov(x, y)
-    return {
-        "x_mean": x.mean(),
-        "y_mean": y.mean(),
-        "covariance": xy,
-        "x_variance": x_variance,
-        "x_sd": np.sqrt(x_variance),
-        "y_sd": np.sqrt(y_variance),
-        "correlation": float(divide(xy, np.sqrt(x_variance * y_variance))),
-        "sxx": x_variance * (len(x) - 1),
-        "raw_xx": x @ x,
-        "raw_xy": x @ y,
-    }
-
-
-def _contours(fit: Regression, root: Array, spread: float) -> tuple[Contour, ...]:
-    """Ellipses of equal SSE over the first two coefficients, any others at their best."""
-    angles = np.linspace(0, 2 * np.pi, 49)
-    ellipse = np.linalg.qr(root[:2].T).R.T @ np.array([np.cos(angles), np.sin(angles)])
-    return tuple(
-        Contour(
-            float(fit.sse) + (r * spread) ** 2,
-            *(fit.reported.estimate[:2, None] + r * spread * ellipse),
-        )
-        for r in _CONTOURS
-    )
-
-
-def _parabola(fit: Regression, root: Array, spread: float) -> tuple[Array, Array]:
-    distance = np.linspace(-_CONTOURS[0], _CONTOURS[0], 41) * spread
-    return fit.reported.estimate[0] + distance * root[0, 0], fit.sse + distance**2
-
-
-_DIGITS, _MOST_DIGITS = 7, 12  # The report's own five, and two to guard them.
-_ROUNDING = 1e-13
-
-
-def work(
-    data: tuple[Array, Array, Array],
-    estimate: Array,
-    trace: ols.Trace,
-    root: Array,
-    intercept: bool,
-) -> Working | None:
-    """`data` is y, x and the rows' labels. (X'X)⁻¹ is `root` times its transpose."""
-    y, x, labels = data
-    if len(y) > MOST_WORKED_ROWS or len(estimate) > MOST_WORKED_TERMS:
-        return None
-    size = abs(y).max()
-    e, dy = _snapped(trace.residuals[0], size), _snapped(y - y.mean() * intercept, size)
-    rows = {"y": y, "dy": dy, "dy2": dy**2, "fitted": _snapped(y - e, size), "e": e, "e2": e**2}
-    if x.shape[1] > 1:
-        design = np.column_stack([np.ones(len(y)), x]) if intercept else x
-        pairs = {"xx": (design.T, design), "inverse": (root, root.T), "xy": (design.T, y[:, None])}
-        matrices = {name: _snapped(a @ b, abs(a) @ abs(b)) for name, (a, b) in pairs.items()}
-        return Working(labels, rows, matrices)
-    dx = _snapped(x[:, 0] - x.mean() * intercept, abs(x).max())
-    pull = covariance.influence(trace)[0, -1] * (dx * e != 0)
-    rows |= {"x": x[:, 0], "dx": dx, "dx2": dx**2, "dxdy": dx * dy}
-    return Working(labels, rows | {"h": trace.leverage[0], "pull": pull, "pull2": pull**2}, {})
 
 
 def _snapped(values: Array, size: Array | float) -> Array:
     """By hand a difference comes to 0, not to 4e-16."""
     return np.where(abs(values) <= _ROUNDING * size, 0.0, values)
-
-
-def digits_needed(x: Array, fit: Regression, working: Working | None, intercept: bool) -> int:
-    """More wherever a result is a small difference of large numbers, as when x holds years."""
-    b = abs(fit.reported.estimate)
-    parts = abs(x).max(axis=0) @ b[int(intercept) :] + b[0] * intercept
-    losses = [divide(parts, np.sqrt(fit.mse)), divide(fit.sst, fit.ssr)] if working else []
-    if x.shape[1] == 1 and intercept:
-        losses.append(divide(b[1] * abs(x.mean()), b[0]))
-    return _digits(losses)
-
-
-def matrix_digits_needed(working: Working | None, estimate: Array) -> int:
-    """For (X'X)⁻¹ times X'y to give the coefficients."""
-    if not (working and working.matrices):
-        return _DIGITS
-    sums = abs(working.matrices["inverse"]) @ abs(working.matrices["xy"][:, 0])
-    return _digits(divide(sums, abs(estimate)))
 
 
 def _digits(losses: Iterable[Array]) -> int:

@@ -1,6 +1,6 @@
 """A regression's arithmetic, step by step. A small table's starts from its rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from math import fsum, isclose, isfinite
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import counted, listing
-from marketmodel.estimation.equation import MOST_WORKED_ROWS, MOST_WORKED_TERMS, Equation, Working
+from marketmodel.estimation.equation import MOST_WORKED_ROWS, MOST_WORKED_TERMS, Equation
 from marketmodel.estimation.report.wording import ERRORS, intervals
 from marketmodel.output.formats import figures, level
 from marketmodel.output.maths import formula
@@ -45,56 +45,56 @@ def steps(equation: Equation) -> list[Step | Sums]:
     simple = len(equation.x_names) == 1
     estimates = (_line if equation.method.intercept else _origin) if simple else _matrices
     worked = [*estimates(equation), *_fit(equation), *_errors(equation)]
-    if simple and equation.working and "hc3" in equation.method.headline:
-        worked += _hc3(equation, equation.working)
+    if simple and equation.is_worked and "hc3" in equation.method.headline:
+        worked += _hc3(equation)
     return [*worked, *_prediction(equation)]
 
 
 def left_out(equation: Equation) -> str:
     """What the steps do not work through, and why."""
     said, is_simple = [], len(equation.x_names) == 1
-    if not equation.working:
+    if not equation.is_worked:
         is_long = len(equation.y) > MOST_WORKED_ROWS
         limit = f"{MOST_WORKED_ROWS} rows" if is_long else f"{MOST_WORKED_TERMS} coefficients"
         said.append(
             f"With over {limit}, the row-by-row tables{'' if is_simple else ', the matrices'} and "
             "the working of t and F are left out."
         )
-    worked = ("classical", "hc3") if is_simple and equation.working else ("classical",)
+    worked = ("classical", "hc3") if is_simple and equation.is_worked else ("classical",)
     if others := [ERRORS[kind] for kind in equation.method.headline if kind not in worked]:
         said.append(f"The {listing(others)} errors are not worked here.")
     return " ".join(said)
 
 
-def _sums(eq: Equation, working: Working, note: str, *more: tuple[str, Array], **keys: str) -> Sums:
-    """`keys` picks from the working's rows, with headings in notation. `more` come first."""
-    columns = [*more, *((formula(heading), working.rows[key]) for key, heading in keys.items())]
+def _sums(eq: Equation, note: str, columns: Sequence[tuple[str, Array]]) -> Sums:
     shown = partial(figures, digits=eq.digits)
 
     def total(values: Array) -> float:
         return fsum(values) if abs(fsum(values)) > 1e-9 * abs(values).max() else 0
 
-    cells = zip(working.labels.tolist(), *(map(shown, v) for _, v in columns), strict=True)
+    cells = zip(eq.labels.tolist(), *(map(shown, v) for _, v in columns), strict=True)
     totals = [shown(total(values)) for _, values in columns]
     return Sums(note, ["", *(h for h, _ in columns)], list(map(list, cells)), ["Sum, Σ", *totals])
+
+
+def _columns(eq: Equation, **headings: str) -> list[tuple[str, Array]]:
+    """Some of the equation's `rows`, under headings in notation."""
+    return [(formula(heading), eq.rows[key]) for key, heading in headings.items()]
 
 
 def _line(eq: Equation) -> Iterator[Step | Sums]:
     f, m, n = partial(formula, digits=eq.digits), eq.moments, float(eq.fit.n)
     (b0, b1), mx, my = eq.fit.reported.estimate, m["x_mean"], m["y_mean"]
-    cov, var, sx, sy, r = (
-        m[k] for k in ("covariance", "x_variance", "x_sd", "y_sd", "correlation")
-    )
+    cov, var, sx, sy, r = m["covariance"], m["x_variance"], m["x_sd"], m["y_sd"], m["correlation"]
     yield Step("Mean of x", f("x̄ = {Σ x}/{n} = {#}/{#} = #", mx * n, n, mx))
     yield Step("Mean of y", f("ȳ = {Σ y}/{n} = {#}/{#} = #", my * n, n, my))
-    if working := eq.working:
+    if eq.is_worked:
         yield _sums(
             eq,
-            working,
             "Take each value less its mean: that is its deviation. Then square the deviations, "
             "multiply them in pairs, and add up each column.",
-            **{"x": "x", "y": "y", "dx": "x − x̄", "dy": "y − ȳ", "dx2": "(x − x̄)^2"},
-            **{"dxdy": "(x − x̄)(y − ȳ)", "dy2": "(y − ȳ)^2"},
+            _columns(eq, x="x", y="y", x_deviation="x − x̄", y_deviation="y − ȳ")
+            + _columns(eq, x_square="(x − x̄)^2", product="(x − x̄)(y − ȳ)", y_square="(y − ȳ)^2"),
         )
     yield Step(
         "Variance of x",
@@ -103,7 +103,7 @@ def _line(eq: Equation) -> Iterator[Step | Sums]:
         "n − 1 are free. They are also measured from the sample's own mean, which lies closer "
         "to the data than the true mean does, so dividing by n would give too little on "
         "average."
-        if working
+        if eq.is_worked
         else "",
     )
     yield Step(
@@ -135,31 +135,32 @@ def _line(eq: Equation) -> Iterator[Step | Sums]:
 
 
 def _origin(eq: Equation) -> Iterator[Step | Sums]:
-    if eq.working:
+    if eq.is_worked:
         note = "With no intercept the values are measured from 0, not from their means."
-        yield _sums(eq, eq.working, note, x="x", y="y", dx2="x^2", dxdy="x y", dy2="y^2")
+        columns = _columns(eq, x="x", y="y", x_square="x^2", product="x y", y_square="y^2")
+        yield _sums(eq, note, columns)
     values = eq.moments["raw_xy"], eq.moments["raw_xx"], eq.fit.reported.estimate[0]
     yield Step("Slope", formula("b_1 = {Σ x y}/{Σ x^2} = {#}/{#} = #", *values, digits=eq.digits))
 
 
 def _matrices(eq: Equation) -> Iterator[Step | Sums]:
     f, b = partial(formula, digits=eq.digits), eq.fit.reported.estimate
-    if working := eq.working:
+    if eq.is_worked:
         exact = partial(formula, digits=eq.matrix_digits)
         ones = ", after a column of ones for the intercept" if eq.method.intercept else ""
         squares = "(y − ȳ)^2" if eq.method.intercept else "y^2"
         columns = zip(eq.x_names, eq.x.T, strict=True)
         note = f"X holds the columns before y{ones}."
-        yield _sums(eq, working, note, *columns, y="y", dy2=squares)
+        yield _sums(eq, note, [*columns, *_columns(eq, y="y", y_square=squares)])
         yield Step(
             "Sums of products",
-            exact("X′X = #", working.matrices["xx"]),
+            exact("X′X = #", eq.matrices["X'X"]),
             "For the entry at i, j, multiply columns i and j of X row by row, and add up.",
         )
-        yield Step("The same with y", exact("X′y = #", working.matrices["xy"]))
+        yield Step("The same with y", exact("X′y = #", eq.matrices["X'y"]))
         yield Step(
             "Inverse",
-            exact("(X′X)^{−1} = #", working.matrices["inverse"]),
+            exact("(X′X)^{−1} = #", eq.matrices["inverse"]),
             "The matrix that undoes X′X. A calculator's matrix mode gives it, as does MINVERSE in "
             "a spreadsheet.",
             is_wide=len(b) > _NARROW_MATRIX,
@@ -174,10 +175,11 @@ def _fit(eq: Equation) -> Iterator[Step | Sums]:
     f, s, intercept = partial(formula, digits=eq.digits), eq.fit, eq.method.intercept
     k, slopes = s.n - s.df, len(eq.x_names)
     total = "Σ(y − ȳ)^2" if intercept else "Σ y^2"
-    if eq.working:
+    if eq.is_worked:
         fitted = "X b" if slopes > 1 else "b_0 + b_1 x" if intercept else "b_1 x"
         note = "Work out each row's fitted value. What it misses by is the row's residual."
-        yield _sums(eq, eq.working, note, y="y", fitted=f"ŷ = {fitted}", e="e = y − ŷ", e2="e^2")
+        headings = {"fitted": f"ŷ = {fitted}", "residual": "e = y − ŷ", "residual_square": "e^2"}
+        yield _sums(eq, note, _columns(eq, y="y", **headings))
     yield Step("Total sum of squares", f(f"SST = {total} = #", s.sst))
     yield Step("Left unexplained", f("SSE = Σ(y − ŷ)^2 = #", s.sse), "ŷ is the fitted y.")
     yield Step("Explained", f("SSR = SST − SSE = # − # = #", s.sst, s.sse, s.ssr))
@@ -193,7 +195,7 @@ def _fit(eq: Equation) -> Iterator[Step | Sums]:
         + f" leaves only {s.df:,.0f} of the {s.n:,.0f} residuals free to vary: the degrees of "
         "freedom.",
     )
-    if eq.working and s.sse:
+    if eq.is_worked and s.sse:
         yield Step(
             "Adjusted R²",
             f(
@@ -230,7 +232,7 @@ def _errors(eq: Equation) -> Iterator[Step]:
         yield Step("Intercept's classical standard error", rooted("b_0", 0, square, *values))
     else:
         yield Step(name, rooted("b_1", 0, "{MSE}/{Σ x^2} = {#}/{#}", s.mse, m["raw_xx"]))
-    if eq.working and s.sse:
+    if eq.is_worked and s.sse:
         i = int(eq.method.intercept)
         yield Step(
             f"t for {eq.x_names[0]}",
@@ -256,13 +258,8 @@ def _prediction(eq: Equation) -> Iterator[Step]:
     f, s, m, p = partial(formula, digits=eq.digits), eq.fit, eq.moments, eq.predictions
     if not s.sse:
         return
-    b, point, mean, h, t = (
-        s.reported.estimate,
-        p.x[0],
-        p.mean[0],
-        m["point_leverage"],
-        m["critical_t"],
-    )
+    b, point, mean = s.reported.estimate, p.x[0], p.mean[0]
+    h, t = m["point_leverage"], m["critical_t"]
     if len(point) > 1:
         column = np.append(np.ones(int(eq.method.intercept)), point)
         shown = [f("x_0 = #", column)] if len(b) <= _MOST_IN_A_COLUMN else []
@@ -312,20 +309,22 @@ def _prediction(eq: Equation) -> Iterator[Step]:
     yield Step("Prediction interval", ends(outcome))
 
 
-def _hc3(eq: Equation, working: Working) -> Iterator[Step | Sums]:
+def _hc3(eq: Equation) -> Iterator[Step | Sums]:
     se = eq.fit.by_errors["hc3"].se[-1]
     if not (isfinite(se) and eq.fit.sse):
         return
     x, lead = ("(x − x̄)", "{1}/{n} + ") if eq.method.intercept else ("x", "")
+    change = eq.influence * (eq.rows["x_deviation"] * eq.rows["residual"] != 0)
     yield _sums(
         eq,
-        working,
         "The HC3 error does not assume that every row is as noisy as the next. It adds up how far "
         "the slope would fall without each row, d. That depends on the row's leverage, h, which "
         "grows with the distance of its x from the others.",
-        h=f"h = {lead}{{{x}^2}}/{{Σ{x}^2}}",
-        pull=f"d = {{{x} e}}/{{(1 − h) Σ{x}^2}}",
-        pull2="d^2",
+        [
+            (formula(f"h = {lead}{{{x}^2}}/{{Σ{x}^2}}"), eq.leverage),
+            (formula(f"d = {{{x} e}}/{{(1 − h) Σ{x}^2}}"), change),
+            (formula("d^2"), change**2),
+        ],
     )
     yield Step("Slope's HC3 error", formula("√{Σ d^2} = √# = #", se**2, se, digits=eq.digits))
     yield _interval(eq, "hc3", "Its HC3")

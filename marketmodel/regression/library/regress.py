@@ -30,11 +30,6 @@ from marketmodel.regression.results import RegressionResult
 
 _SAVED = saved_name("table")
 _PREDICTED = ("mean", "low", "high", "outcome_low", "outcome_high", "outside")
-_WORKED_ROWS = {
-    **{"x": "x", "y": "y", "dx": "x_deviation", "dy": "y_deviation", "dx2": "x_square"},
-    **{"dxdy": "product", "dy2": "y_square", "fitted": "fitted", "e": "residual"},
-    **{"e2": "residual_square", "h": "leverage"},
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -103,17 +98,13 @@ class TableRegression(FittedEquation):
 
     @cached_property
     def arithmetic(self) -> dict[str, pd.DataFrame]:
-        if not (working := self._equation.working):
+        equation, terms = self._equation, self.coefficients.index
+        if not equation.is_worked:
             return {}
-        rows = {
-            name: working.rows[key] for key, name in _WORKED_ROWS.items() if key in working.rows
+        return {"rows": pd.DataFrame(equation.rows, self.fitted.index)} | {
+            name: pd.DataFrame(matrix, terms, [equation.y_name] if name == "X'y" else terms)
+            for name, matrix in equation.matrices.items()
         }
-        frames, names = {"rows": pd.DataFrame(rows, self.fitted.index)}, self.coefficients.index
-        if matrices := working.matrices:
-            frames["X'X"] = pd.DataFrame(matrices["xx"], names, names)
-            frames["inverse"] = pd.DataFrame(matrices["inverse"], names, names)
-            frames["X'y"] = pd.DataFrame(matrices["xy"], names, [self._equation.y_name])
-        return frames
 
     @cached_property
     def likelihood(self) -> pd.DataFrame | None:
