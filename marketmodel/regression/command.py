@@ -20,8 +20,8 @@ from marketmodel.errors import ConfigError
 from marketmodel.output.files import files
 from marketmodel.output.outcome import DISAGREEMENT, Location, Outcome, folder_for, save
 from marketmodel.regression import analysis
+from marketmodel.regression.analysis import RegressionResult
 from marketmodel.regression.report.files import contents, printout
-from marketmodel.regression.results import RegressionResult
 from marketmodel.regression.settings import RegressionJob
 from marketmodel.regression.variables import read_variables
 

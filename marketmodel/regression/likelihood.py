@@ -3,25 +3,35 @@
 ln L = -n/2 ln(2π σ²) - Σ (y - X b)² / (2 σ²)
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from marketmodel.core.arrays import Array
+from marketmodel.errors import DataError
+from marketmodel.estimation.results import Regression
 from marketmodel.stats.basis import orthonormalise
 
+_NEARLY_EXACT = 1e-14  # SSE / SST under which the likelihood's peak is lost in rounding.
 
-@dataclass(frozen=True)
-class Maximum:
-    coefficients: Array  # (k,)
+
+class Likelihood(NamedTuple):
+    """The peak that the search reached, beside least squares."""
+
+    coefficients: Array
+    least_squares: Array
+    se: Array
     variance: float
+    sse_over_n: float
     path: list[float]  # ln L at the start and after each step
 
 
-def maximise(y: Array, x: Array, intercept: bool) -> Maximum:
-    """Search over b and ln σ from slopes of zero. No least-squares result is used."""
+def maximise(y: Array, x: Array, fit: Regression, intercept: bool) -> Likelihood:
+    """Search over b and ln σ from slopes of zero, without help from the least-squares `fit`."""
     from scipy import optimize  # Slow to import, and only this method needs it.
 
+    if fit.sse <= _NEARLY_EXACT * fit.sst:
+        raise DataError('The fit is exact, so the likelihood has no maximum. Set method = "ols".')
     n = len(y)
     basis = orthonormalise(x, intercept)
     # The search runs in standard units, so that one stopping rule suits any data.
@@ -64,8 +74,7 @@ def maximise(y: Array, x: Array, intercept: bool) -> Maximum:
     coefficients = basis.to_coefficients @ points[-1][:-1] * np.sqrt(n) * unit
     coefficients[0] += origin
     constant = np.log(unit) + np.log(2 * np.pi) / 2
-    return Maximum(
-        coefficients,
-        float((unit * np.exp(points[-1][-1])) ** 2),
-        [float(-n * (loss(point) + constant)) for point in points],
-    )
+    path = [float(-n * (loss(point) + constant)) for point in points]
+    variance = float((unit * np.exp(points[-1][-1])) ** 2)
+    se = fit.by_errors["classical"].se * np.sqrt(variance / fit.mse)
+    return Likelihood(coefficients, fit.reported.estimate, se, variance, float(fit.sse / n), path)

@@ -24,9 +24,9 @@ from marketmodel.estimation.equation import Equation
 from marketmodel.output import notebook
 from marketmodel.output.outcome import Location, Outcome, folder_for
 from marketmodel.regression import command
+from marketmodel.regression.analysis import RegressionResult
 from marketmodel.regression.library.fitted import FittedEquation, statistics_of
 from marketmodel.regression.report import files
-from marketmodel.regression.results import RegressionResult
 
 _SAVED = saved_name("table")
 _PREDICTED = ("mean", "low", "high", "outcome_low", "outcome_high", "outside")

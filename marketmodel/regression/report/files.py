@@ -11,8 +11,8 @@ from marketmodel.output.files import Contents
 from marketmodel.output.formats import percent
 from marketmodel.output.printout import Printout, Warnings
 from marketmodel.output.tables import Field, Table
+from marketmodel.regression.analysis import RegressionResult
 from marketmodel.regression.report import wording
-from marketmodel.regression.results import RegressionResult
 
 # results.json always has these keys. They are null unless the rows are in time order.
 _BY_TERM_IN_TIME = ("se_hac", "p_hac", "low_hac", "high_hac")

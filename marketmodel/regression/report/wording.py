@@ -18,7 +18,8 @@ from marketmodel.estimation.results import Significance, Verdict
 from marketmodel.estimation.terms import Term
 from marketmodel.output.formats import figures, level, percent
 from marketmodel.output.tables import Table
-from marketmodel.regression.results import Interpretation, MarginalEffect, RegressionResult
+from marketmodel.regression.analysis import RegressionResult
+from marketmodel.regression.interpretation import Interpretation, MarginalEffect
 
 IN_TIME_ORDER = Fix("regression", 'errors = "hac"')
 _MOST_SENTENCES = 6  # More categories than this get a table.
