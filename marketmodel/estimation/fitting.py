@@ -1,6 +1,6 @@
 """A regression's numbers for many series at once: the fit, its errors, its assumption checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -14,7 +14,7 @@ from marketmodel.estimation.results import Inference, Method, Regression, Signif
 from marketmodel.stats import covariance, diagnostics, inference, ols
 from marketmodel.stats.basis import DEPENDENT, Basis, orthonormalise
 
-COEFFICIENT_COLUMNS = ["estimate", "se", "t", "p", "low", "high"]
+_COEFFICIENT_COLUMNS = ("estimate", "se", "t", "p", "low", "high")
 
 
 def fit_regressions(
@@ -127,10 +127,10 @@ def judge(by_errors: dict[str, Inference], value: float, method: Method) -> Verd
     return Verdict(significance, p, p_by_errors, rejected_by)
 
 
-def coefficient_table(fit: Regression, terms: list[str]) -> pd.DataFrame:
-    """The first series' coefficients, as in coefficients.csv."""
-    table = {name: getattr(fit.reported, name)[0] for name in COEFFICIENT_COLUMNS}
-    return pd.DataFrame(table, index=pd.Index(terms, name="term"))
+def coefficient_table(fit: Regression, terms: Sequence[str]) -> pd.DataFrame:
+    """A single series' coefficients, as in coefficients.csv."""
+    table = {name: getattr(fit.reported, name) for name in _COEFFICIENT_COLUMNS}
+    return pd.DataFrame(table, index=pd.Index(list(terms), name="term"))
 
 
 def require_independent(

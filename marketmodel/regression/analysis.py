@@ -34,7 +34,7 @@ class RegressionResult:
     interpretation: Interpretation
     check: Check
     rows_read: int
-    rows_used: Array
+    rows_used: pd.Index
     """The label of each fitted row: its number in the file, or its entity in a between fit."""
     rows_left_out: tuple[Hashable, ...]
     entities: int | None
@@ -50,14 +50,24 @@ def require_rows(rows: int, coefficients: int) -> None:
 
 
 def regress(
-    terms: Sequence[Term], table: Variables, job: RegressionJob, progress: Progress
+    terms: Sequence[Term],
+    table: Variables,
+    job: RegressionJob,
+    progress: Progress,
+    row_labels: pd.Index | None = None,
 ) -> RegressionResult:
-    """`terms` are y, then each x. `table` holds their `columns_of`."""
+    """`terms` are y, then each x. `table` holds their `columns_of`.
+
+    `row_labels` are a frame's, which stand in for the numbers of the rows under the heading.
+    """
     spec = job.regression
     complete = ~np.any(np.isnan(table.values), axis=0)
     if table.entities is not None:
         complete &= table.entities != ""
-    rows = table.row_numbers[complete]
+    read = pd.Index(table.row_numbers, name="row")
+    if row_labels is not None:
+        read = row_labels[table.row_numbers - 2]
+    rows = read[complete]
     labels = np.array([f"row {row}" for row in rows.tolist()], object)
     numbers = dict(zip(columns_of(terms), table.values, strict=True))
     for name, cells in numbers.items():
@@ -83,7 +93,7 @@ def regress(
         entities = len(names)
         values, method = _panel(values, groups, spec)
         if spec.estimator == "between":
-            rows = labels = names
+            rows, labels = pd.Index(names, name=spec.entity), names
     y, x = values[:1], values[1:].T
     require_rows(len(x), x.shape[1] + spec.intercept + method.absorbed)
     within = " within an entity" if spec.estimator == "within" else ""
@@ -98,7 +108,7 @@ def regress(
         fit = replace(fit, by_errors=tests, reported=tests[method.reported], headline=headline)
     solved = Solved.of(y[0], x, take(fit, 0), method, basis)
     equation, interpretation = interpret(terms[0], design, y[0], labels, solved, spec)
-    coefficients = fitting.coefficient_table(fit, list(equation.terms))
+    coefficients = fitting.coefficient_table(equation.fit, equation.terms)
     published = quantities(fit) | {
         (term, name): np.array([value])
         for name, column in coefficients.items()
@@ -114,7 +124,7 @@ def regress(
         check=check.against(published, progress),
         rows_used=rows,
         rows_read=len(complete),
-        rows_left_out=tuple(table.row_numbers[~complete].tolist()),
+        rows_left_out=tuple(read[~complete].tolist()),
         entities=entities,
         likelihood=maximum,
     )

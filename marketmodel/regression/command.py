@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,11 +40,11 @@ def regress(
     path, tables = config_and_data(map(Path, config))
     if tables[1:]:
         raise ConfigError(f"regress reads one table, and was given {listing(tables)}.")
-    job = load_job(path, next(iter(tables), None), {"y": y, "x": x}, set)
-    home = path.parent if path else Path()
+    table, home = next(iter(tables), None), path.parent if path else Path()
+    job = load_job(path, table, {"y": y, "x": x}, set)
     if x and (entry := job.regression.file) and any(map(_BETWEEN_TERMS.search, x)):
         headings = read_columns(entry.path_from(home), entry, {}).headings
-        job = load_job(path, next(iter(tables), None), {"y": y, "x": _split(x, headings)}, set)
+        job = load_job(path, table, {"y": y, "x": _split(x, headings)}, set)
     result = analysed(job, home, progress)
     return saved(result, folder_for(out, (path or tables[0]).stem), progress)
 
@@ -82,17 +81,15 @@ def load_job(
 def analysed(
     job: RegressionJob, home: Path, progress: Progress, row_labels: pd.Index | None = None
 ) -> RegressionResult:
-    """`row_labels` are a frame's, which stand in for the numbers of the rows under the heading."""
     spec = job.regression
     assert spec.file  # The config's checks require it.
     source = spec.file.path_from(home)
     with worker.stopped_on_interrupt():
         worker.start()
         terms, table, digest = read_variables(source, spec.file, spec)
-        if row_labels is not None:
-            table = replace(table, row_numbers=row_labels[table.row_numbers - 2].to_numpy(object))
         read = spec.model_copy(update={"file": spec.file.pinned(source, digest)})
-        return analysis.regress(terms, table, job.model_copy(update={"regression": read}), progress)
+        pinned = job.model_copy(update={"regression": read})
+        return analysis.regress(terms, table, pinned, progress, row_labels)
 
 
 def saved(

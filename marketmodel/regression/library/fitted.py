@@ -1,41 +1,32 @@
 """What the results of `mm.ols` and `mm.regress` have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from marketmodel.core.arrays import Array
 from marketmodel.estimation.equation import Equation
+from marketmodel.estimation.fitting import coefficient_table
 from marketmodel.estimation.report import tables
 from marketmodel.estimation.results import Regression
 
 if TYPE_CHECKING:
     from marketmodel.output.charts.plot import Axes
 
-_STATISTICS = ("n", "r2", "adj_r2", "sst", "ssr", "sse", "mse", "f", "f_p")
 
-
-def statistics_of(fit: Regression) -> dict[str, Any]:
-    """Of a single series."""
-    return {name: getattr(fit, name).item() for name in _STATISTICS}
-
-
-@dataclass(frozen=True, repr=False, eq=False)
 class FittedEquation(ABC):
-    coefficients: pd.DataFrame
-    fitted: pd.Series
-    residuals: pd.Series
-    n: int
-    r2: float
-    adj_r2: float
-    sst: float
-    ssr: float
-    sse: float
-    mse: float
-    f: float
-    f_p: float
-    _fit: Regression
+    def __init__(
+        self, fit: Regression, terms: Sequence[str], y: Array, residuals: Array, rows: pd.Index
+    ) -> None:
+        self._fit = fit
+        self.coefficients = coefficient_table(fit, terms)
+        self.fitted = pd.Series(y - residuals, rows, name="fitted")
+        self.residuals = pd.Series(residuals, rows, name="residual", copy=True)
+        self.n, self.r2, self.adj_r2 = int(fit.n), float(fit.r2), float(fit.adj_r2)
+        self.sst, self.ssr, self.sse = float(fit.sst), float(fit.ssr), float(fit.sse)
+        self.mse, self.f, self.f_p = float(fit.mse), float(fit.f), float(fit.f_p)
 
     @property
     @abstractmethod

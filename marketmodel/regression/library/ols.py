@@ -1,6 +1,5 @@
 """`mm.ols`: one regression on any columns."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Annotated, Any, Literal
@@ -17,19 +16,19 @@ from marketmodel.data.frames import conversion, observations
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.estimation import fitting
 from marketmodel.estimation.equation import Equation, describe
-from marketmodel.estimation.report.tables import equation_figures
+from marketmodel.estimation.report.tables import equation_figures, headline
 from marketmodel.estimation.results import Method
 from marketmodel.output import notebook
+from marketmodel.output.formats import percent
+from marketmodel.output.printout import Printout
 from marketmodel.regression import analysis
-from marketmodel.regression.library.fitted import FittedEquation, statistics_of
-from marketmodel.regression.report.files import of_ols
+from marketmodel.regression.library.fitted import FittedEquation
 from marketmodel.stats.ols import traced
 
 _CONSTANT_NAMES = ("const", "constant", "intercept")
 _CLUSTER = "\0cluster"  # No column of the caller's has this heading.
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class OlsFit(FittedEquation):
     """What `ols` returns. A notebook shows its coefficients and charts.
 
@@ -59,16 +58,30 @@ class OlsFit(FittedEquation):
     (0.853, [15.8])
     """
 
-    _names: tuple[str, ...]  # y's, then each x's.
-    _values: Array  # (1 + p, n) in the same order.
-    _method: Method
-    _constant_at: int | None  # The position of a column of ones in the x that was given.
+    def __init__(
+        self,
+        names: tuple[str, ...],
+        values: Array,
+        rows: pd.Index,
+        method: Method,
+        constant_at: int | None,
+    ) -> None:
+        """`names` and `values` (1 + p, n) are y's, then each x's.
+
+        `constant_at` is the position of a column of ones in the x that the caller gave.
+        """
+        y, x, intercept = values[:1], values[1:].T, method.intercept
+        basis = fitting.require_independent(x, list(names[1:]), intercept)
+        fit = take(fitting.fit_regressions(y, x, method, basis=basis), 0)
+        residuals = traced(y, x, intercept=intercept, basis=basis)[1].residuals[0]
+        super().__init__(fit, ("intercept",) * intercept + names[1:], y[0], residuals, rows)
+        self._names, self._data = names, (y[0], x)
+        self._method, self._constant_at = method, constant_at
 
     @cached_property
     def _equation(self) -> Equation:
-        y, x = self._values[0], self._values[1:].T
-        data = y, x, self.fitted.index.to_numpy(object)
-        return describe(self._fit, self._names, data, self._method, x[:1], None)
+        (y, x), labels = self._data, self.fitted.index.to_numpy(object)
+        return describe(self._fit, self._names, (y, x, labels), self._method, x[:1], None)
 
     def predict(self, x: Any) -> pd.Series:
         """The fitted mean at each row of `x`.
@@ -106,11 +119,19 @@ class OlsFit(FittedEquation):
         means = estimate[-len(names) :] @ conversion.values(frame) + estimate[: -len(names)].sum()
         return pd.Series(means, frame.index, name=self._names[0])
 
+    def _printout(self) -> Printout:
+        r2 = "R²" if self._method.intercept else "Uncentred R²"
+        return [
+            f"Least squares for {self._names[0]}, on {counted(self.n, 'row')}. {r2} is "
+            f"{percent(self.r2)}.",
+            headline(self._fit, self.coefficients.index.tolist(), self._method),
+        ]
+
     def __repr__(self) -> str:
-        return notebook.as_text(of_ols(self._equation))
+        return notebook.as_text(self._printout())
 
     def _repr_html_(self) -> str:
-        return notebook.as_html(of_ols(self._equation), equation_figures(self._equation, ""))
+        return notebook.as_html(self._printout(), equation_figures(self._equation, ""))
 
 
 class OlsSettings(Settings):
@@ -182,32 +203,17 @@ def ols(
     values = np.vstack([conversion.values(left), conversion.values(right)])
     if (infinite := np.isinf(values).any(axis=0)).any():
         raise DataError(f"There is an infinite value at {left.index[infinite][0]}.")
-    names = [str(name) for name in right.columns if name != _CLUSTER]
-    complete = ~np.isnan(values[: 1 + len(names)]).any(axis=0)
+    names = tuple(str(name) for name in (*left.columns, *right.columns) if name != _CLUSTER)
+    complete = ~np.isnan(values[: len(names)]).any(axis=0)
     values, index = values.compress(complete, axis=1), left.index[complete]
-    analysis.require_rows(len(index), len(names) + intercept)
+    analysis.require_rows(len(index), len(names) - 1 + intercept)
     groups = None if cluster is None else _groups(values[-1], index)
     if (chosen.lags or 0) >= len(index):
         raise DataError(f"lags = {lags} should be under the number of rows, {len(index):,}.")
     implied = "cluster" if cluster is not None else "auto" if lags is None else "hac"
     kind = implied if chosen.errors == "auto" else chosen.errors
     method = Method.for_table(intercept, kind, chosen.confidence, groups=groups, lags=chosen.lags)
-    values = values[: 1 + len(names)]
-    y, x = values[:1], values[1:].T
-    basis = fitting.require_independent(x, names, intercept)
-    fits = fitting.fit_regressions(y, x, method, basis=basis)
-    residuals = traced(y, x, intercept=intercept, basis=basis)[1].residuals[0]
-    return OlsFit(
-        coefficients=fitting.coefficient_table(fits, ["intercept"] * intercept + names),
-        fitted=pd.Series(values[0] - residuals, index, name="fitted"),
-        residuals=pd.Series(residuals, index, name="residual"),
-        **statistics_of(take(fits, 0)),
-        _fit=take(fits, 0),
-        _names=(str(left.columns[0]), *names),
-        _values=values,
-        _method=method,
-        _constant_at=constant_at,
-    )
+    return OlsFit(names, values[: len(names)], index, method, constant_at)
 
 
 def _without_constant(x: Any) -> tuple[Any, int | None]:

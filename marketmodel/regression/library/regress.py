@@ -1,14 +1,13 @@
 """`mm.regress`: all that the command gives, from a frame, a table's file or a config."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from marketmodel.config.keywords import plain
@@ -21,18 +20,17 @@ from marketmodel.data.frames.as_file import as_csv, saved_name
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.estimation import terms
 from marketmodel.estimation.equation import Equation
-from marketmodel.output import notebook
+from marketmodel.output import notebook, tables
 from marketmodel.output.outcome import Location, Outcome, folder_for
 from marketmodel.regression import command
 from marketmodel.regression.analysis import RegressionResult
-from marketmodel.regression.library.fitted import FittedEquation, statistics_of
+from marketmodel.regression.library.fitted import FittedEquation
 from marketmodel.regression.report import files
 
 _SAVED = saved_name("table")
 _PREDICTED = ("mean", "low", "high", "outcome_low", "outcome_high", "outside")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class TableRegression(FittedEquation):
     """What `regress` returns. A notebook shows it as the report, with the arithmetic worked.
 
@@ -71,24 +69,20 @@ class TableRegression(FittedEquation):
     [36.0, 20.0]
     """
 
-    result: RegressionResult
-    """Everything behind the report. Its shape is not part of the stable interface."""
-    notes: tuple[str, ...]
-    folder: Path | None = None
-    files: tuple[str, ...] = ()
-    _inputs: Mapping[str, bytes] = field(default_factory=dict)
+    def __init__(self, result: RegressionResult, inputs: Mapping[str, bytes] | None = None) -> None:
+        eq = result.equation
+        super().__init__(eq.fit, eq.terms, eq.y, eq.residuals, result.rows_used)
+        self.result = result
+        """Everything behind the report. Its shape is not part of the stable interface."""
+        self.table, self.exit_code = self.coefficients, command.exit_code(result)
+        self.log_likelihood = result.likelihood.path[-1] if result.likelihood else None
+        self.notes, self._inputs = result.notes, inputs
+        self.folder: Path | None = None
+        self.files: tuple[str, ...] = ()
 
     @property
     def _equation(self) -> Equation:
         return self.result.equation
-
-    @property
-    def table(self) -> pd.DataFrame:
-        return self.coefficients
-
-    @property
-    def exit_code(self) -> int:
-        return command.exit_code(self.result)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -108,18 +102,8 @@ class TableRegression(FittedEquation):
 
     @cached_property
     def likelihood(self) -> pd.DataFrame | None:
-        if not (peak := self.result.likelihood):
-            return None
-        columns = {
-            "estimate": [*peak.coefficients, peak.variance],
-            "least_squares": [*peak.least_squares, peak.sse_over_n],
-            "se": [*peak.se, np.nan],
-        }
-        return pd.DataFrame(columns, pd.Index([*self.coefficients.index, "variance"], name="term"))
-
-    @property
-    def log_likelihood(self) -> float | None:
-        return self.result.likelihood.path[-1] if self.result.likelihood else None
+        table = files.likelihood_table(self.result)
+        return tables.frame(table).set_index("term").astype(float) if table else None
 
     def save(self, out: Location | None = None) -> Outcome:
         """Write the report. A frame's columns go beside it, so that its replay.toml runs.
@@ -234,13 +218,13 @@ def regress(
     if not isinstance(config, str | PathLike):
         path, fit = None, _of_frame(config, keys, overrides, progress)
     else:
-        path, tables = config_and_data([Path(config)])
-        job = command.load_job(path, next(iter(tables), None), keys, overrides)
-        fit = _presented(command.analysed(job, path.parent if path else Path(), progress))
-    if not path and out is None:
-        return fit
-    saved = fit.save(folder_for(out, path.stem) if path else out)
-    return replace(fit, folder=saved.folder, files=saved.files, notes=saved.notes)
+        path, data = config_and_data([Path(config)])
+        job = command.load_job(path, next(iter(data), None), keys, overrides)
+        fit = TableRegression(command.analysed(job, path.parent if path else Path(), progress))
+    if path or out is not None:
+        saved = fit.save(folder_for(out, path.stem) if path else out)
+        fit.folder, fit.files, fit.notes = saved.folder, saved.files, saved.notes
+    return fit
 
 
 def _of_frame(
@@ -277,8 +261,7 @@ def _of_frame(
     assert spec.file
     beside = spec.model_copy(update={"file": spec.file.model_copy(update={"path": _SAVED})})
     job = result.job.model_copy(update={"regression": beside})
-    result = replace(result, job=job, source="the table given")
-    return replace(_presented(result, frame.index.names), _inputs=inputs)
+    return TableRegression(replace(result, job=job, source="the table given"), inputs)
 
 
 def _columns_named(frame: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
@@ -296,18 +279,3 @@ def _columns_named(frame: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
         name for name in cells if str(cells[name].dtype).lower() in ("bool", "boolean", "float32")
     ]
     return cells.astype(dict.fromkeys(narrow, float))
-
-
-def _presented(result: RegressionResult, names: Sequence[Any] = ("row",)) -> TableRegression:
-    equation, spec = result.equation, result.job.regression
-    rows = pd.Index(result.rows_used.tolist())
-    rows = rows.set_names([spec.entity] if spec.estimator == "between" else names)
-    return TableRegression(
-        coefficients=result.coefficients.copy(),
-        fitted=pd.Series(equation.fitted, rows, name="fitted", copy=True),
-        residuals=pd.Series(equation.residuals, rows, name="residual", copy=True),
-        **statistics_of(equation.fit),
-        _fit=equation.fit,
-        result=result,
-        notes=result.notes,
-    )

@@ -5,10 +5,8 @@ from typing import Any
 
 from marketmodel.core.columns import Unit
 from marketmodel.core.text import counted, listing
-from marketmodel.estimation.equation import Equation
 from marketmodel.estimation.report import tables
 from marketmodel.output.files import Contents
-from marketmodel.output.formats import percent
 from marketmodel.output.printout import Printout, Warnings
 from marketmodel.output.tables import Field, Table
 from marketmodel.regression.analysis import RegressionResult
@@ -104,29 +102,15 @@ def printout(result: RegressionResult) -> Printout:
     ]
 
 
-def of_ols(equation: Equation) -> Printout:
-    fit, r2 = equation.fit, "R²" if equation.method.intercept else "Uncentred R²"
-    return [
-        f"Least squares for {equation.y_name}, on {counted(int(fit.n), 'row')}. {r2} is "
-        f"{percent(float(fit.r2))}.",
-        tables.headline(fit, equation.terms, equation.method),
-    ]
-
-
 def likelihood_table(result: RegressionResult) -> Table | None:
     if not (peak := result.likelihood):
         return None
-    columns = {
-        "The search": [*peak.coefficients, peak.variance],
-        "Least squares": [*peak.least_squares, peak.sse_over_n],
-    }
+    terms, precise = result.equation.terms, partial(Field, unit=Unit.ANY_SIZE, decimals=10)
     return Table(
         [
-            Field("Term", [*result.equation.terms, "Variance, SSE / n"]),
-            *(
-                Field(label, values, Unit.ANY_SIZE, decimals=10)
-                for label, values in columns.items()
-            ),
-            Field("Likelihood's standard error", [*peak.se, None], Unit.ANY_SIZE),
+            Field("Term", [*terms, "variance"], texts=[*terms, "Variance, SSE / n"], name="term"),
+            precise("The search", [*peak.coefficients, peak.variance], name="estimate"),
+            precise("Least squares", [*peak.least_squares, peak.sse_over_n], name="least_squares"),
+            Field("Likelihood's standard error", [*peak.se, None], Unit.ANY_SIZE, name="se"),
         ]
     )
