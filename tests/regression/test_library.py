@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -137,6 +138,28 @@ def test_regress_on_a_frame_matches_statsmodels_and_replays(firms):
     assert "secret" not in (folder / "given-table.csv").read_text()
     assert r"a\textasciicircum{}2" in (folder / "report.tex").read_text()
     assert mm.regress(folder / "replay.toml").table.equals(fit.table)
+
+
+@pytest.mark.parametrize(
+    ("index", "left_out"),
+    [
+        (pd.RangeIndex(10, 16), 11),
+        (pd.date_range("2020-01-01", periods=6), "2020-01-02 00:00:00"),
+        (pd.period_range("2020-01", periods=6, freq="M"), "2020-02"),
+        (pd.interval_range(0, 6), "(1, 2]"),
+        (
+            pd.MultiIndex.from_product([[7, 8], pd.period_range("2020", "2022", freq="Y")]),
+            [7, "2021"],
+        ),
+        (pd.Index([("a", n) for n in range(6)], tupleize_cols=False), ["a", 1]),
+    ],
+)
+def test_a_frame_is_saved_whatever_labels_its_rows(index, left_out):
+    table = pd.DataFrame({"y": [6, None, 9, 5, 17, 12], "x": range(6)}, index)
+    fit = mm.regress(table, "out", y="y", x="x", formats=["json"])
+    assert fit.residuals.index.equals(index.delete(1))
+    document = json.loads((fit.folder / "results.json").read_bytes())
+    assert document["data"]["rows_left_out"] == [left_out]
 
 
 def test_regress_gives_the_working_and_the_likelihood():

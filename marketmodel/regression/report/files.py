@@ -1,6 +1,8 @@
 """The report of `regress`: its files, and what it says in the terminal."""
 
+from collections.abc import Hashable
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from marketmodel.core.columns import Unit
@@ -73,7 +75,7 @@ def _document(result: RegressionResult) -> dict[str, Any]:
         "data": {
             "source": result.source,
             "rows": result.rows_read,
-            "rows_left_out": result.rows_left_out,
+            "rows_left_out": _json_label(result.rows_left_out),
             "entities": result.entities,
         },
         "categories": result.interpretation.levels,
@@ -88,6 +90,13 @@ def _document(result: RegressionResult) -> dict[str, Any]:
         "predictions_untransformed": result.interpretation.untransformed,
         "all_x_at_target": [at for at, _ in result.interpretation.crossings],
     }
+
+
+def _json_label(label: Hashable) -> object:
+    """A frame may label its rows with anything, such as dates, and JSON has few types."""
+    if isinstance(label, tuple):
+        return list(map(_json_label, label))
+    return label if isinstance(label, Real | None) else str(label)
 
 
 def printout(result: RegressionResult) -> Printout:
