@@ -46,6 +46,7 @@ class EventFits:
     unscaled: Array  # (N, k, k): (X′X)⁻¹
     n: Array  # (N,)
     s: Array  # (N,) the residuals' standard deviation, over `df`; NaN without enough days
+    r2: Array  # (N,) NaN if nothing is estimated
     residuals: Array  # (N, T)
     actual: Array  # (N, S)
     abnormal: Array  # (N, S)
@@ -94,6 +95,7 @@ def fit_events(
         unscaled=np.zeros((count, k, k)),
         n=np.empty(count, int),
         s=np.empty(count),
+        r2=np.full(count, np.nan),
         residuals=np.empty((count, estimation[1] - estimation[0] + 1)),
         actual=np.empty((count, span[1] - span[0] + 1)),
         abnormal=np.empty((count, span[1] - span[0] + 1)),
@@ -111,7 +113,7 @@ def fit_events(
             fit = ols.fit(ys, xs[: fitted - 1].T, mask=mask)
             out.coefficients[events, :fitted] = fit.coefficients
             out.unscaled[events, :fitted, :fitted] = fit.unscaled
-            out.n[events], out.s[events] = fit.n, np.sqrt(fit.sse / fit.df)
+            out.n[events], out.s[events], out.r2[events] = fit.n, np.sqrt(fit.sse / fit.df), fit.r2
         ys[np.isinf(ys)] = xs[np.isinf(xs)] = np.nan  # On an estimation day, it spoilt the fit.
 
         actual = sliding_window_view(ys, width, axis=1)[np.arange(len(events)), shift]
@@ -203,6 +205,22 @@ def is_market_violent(fits: EventFits, window: Offsets, daily: bool) -> Array:
 def growth(returns: Array, log: bool) -> Array:
     """What 1 has become at the end of each day."""
     return np.asarray(np.exp(returns.cumsum(axis=-1)) if log else (1 + returns).cumprod(axis=-1))
+
+
+def each_day(fits: EventFits, events: Array, days: Offsets) -> Columns:
+    """(events, days) returns, split into the model's part and the rest, with its test."""
+    shown = days_of(days, fits.span)
+    actual, abnormal = fits.actual[events, shown], fits.abnormal[events, shown]
+    se = daily_errors(fits, events, days, cumulative=False)
+    return {
+        "day": np.broadcast_to(np.arange(days[0], days[1] + 1), actual.shape),
+        "return": actual,
+        "expected": actual - abnormal,
+        "ar": abnormal,
+        "ar_se": se,
+        "ar_t": divide(abnormal, se),
+        "ar_p": two_sided_p(divide(abnormal, se), fits.df[events, None]),
+    }
 
 
 def daily_errors(fits: EventFits, events: Array, days: Offsets, cumulative: bool) -> Array:

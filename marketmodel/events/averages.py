@@ -1,15 +1,21 @@
 """Means and tests over all the events and over each group, by window and by day."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
-from marketmodel.core.arrays import Array, Columns, divide, stacked
-from marketmodel.events.abnormal_returns import EventFits, Offsets, daily_errors, days_of, growth
-from marketmodel.events.results import HEADLINE, Effect
-from marketmodel.events.significance import TESTS, EstimationHistory, mean_path, window_tests
-from marketmodel.stats.inference import critical_t, two_sided_p
+from marketmodel.core.arrays import Array, Columns, stacked, take
+from marketmodel.events.abnormal_returns import EventFits, Offsets, daily_errors, days_of, each_day
+from marketmodel.events.significance import (
+    HEADLINE,
+    TESTS,
+    EstimationHistory,
+    mean_path,
+    window_tests,
+)
+from marketmodel.stats.inference import critical_t
 
 _SUMMARY = (
     *("caar", "caar_low", "caar_high", "p", "weighted", "weighted_low", "weighted_high"),
@@ -18,7 +24,16 @@ _SUMMARY = (
 _PATH = ("aar", "aar_low", "aar_high", "caar", "caar_low", "caar_high")
 
 
-def history_of(fits: EventFits, days: Array) -> EstimationHistory:
+class Effect(StrEnum):
+    """Where a test, or an interval, puts the abnormal return."""
+
+    UNTESTABLE = "untestable"
+    NOT_DISTINCT = "not distinct"
+    ABOVE = "above"
+    BELOW = "below"
+
+
+def _history(fits: EventFits, days: Array) -> EstimationHistory:
     """`days` are the dates of the fits' calendars, end to end."""
     shared, place = np.unique(days, return_inverse=True)
     by_calendar = fits.residuals
@@ -33,39 +48,31 @@ def history_of(fits: EventFits, days: Array) -> EstimationHistory:
 
 class Averages:
     def __init__(
-        self,
-        fits: EventFits,
-        history: EstimationHistory,
-        by_window: Mapping[Offsets, Columns],
-        confidence: float,
-        log: bool,
+        self, fits: EventFits, days: Array, by_window: Mapping[Offsets, Columns], confidence: float
     ) -> None:
         """`by_window` has each window's columns, with NaN for the events that failed in it."""
-        self.fits, self.history, self.by_window = fits, history, by_window
-        self.confidence, self.log = confidence, log
+        self.fits, self.history = fits, _history(fits, days)
+        self.by_window, self.confidence = by_window, confidence
         self.ok = np.column_stack([~np.isnan(values["car"]) for values in by_window.values()])
 
     def summary_and_tests(self, groups: Mapping[str, Array]) -> tuple[Columns, Columns]:
         """The summary and the tests. Each group is its distinct events' rows in the fits."""
         summary, tests = [], []
         for group, rows in groups.items():
-            for number, window in enumerate(self.by_window):
+            for number, (window, values) in enumerate(self.by_window.items()):
                 used = rows[self.ok[rows, number]]
                 key = {"group": group, "from": window[0], "to": window[1]}
-                figures, statistic, p = self._window(used, window)
+                figures, statistics, p_values = self._window(used, window)
                 summary.append({**key, "n": len(used), **figures, **self._verdict(figures)})
-                car = self.by_window[window]["car"]
                 with_history = used[~np.isnan(self.fits.s[used])]
-                for i, name in enumerate(TESTS):
-                    tested = car[with_history if i else used]
-                    mean = {"n": len(tested), "caar": tested.mean() if len(tested) else np.nan}
-                    tests.append(
-                        {**key, "test": name, **mean, "statistic": statistic[i], "p": p[i]}
-                    )
+                for test, statistic, p in zip(TESTS, statistics, p_values, strict=True):
+                    car = values["car"][used if test == "cross_sectional" else with_history]
+                    mean = {"n": len(car), "caar": car.mean() if len(car) else np.nan}
+                    tests.append({**key, "test": test, **mean, "statistic": statistic, "p": p})
         return _columns(summary), _columns(tests)
 
     def _window(self, rows: Array, window: Offsets) -> tuple[dict[str, Any], Array, Array]:
-        values = {name: column[rows] for name, column in self.by_window[window].items()}
+        values = take(self.by_window[window], rows)
         figures: dict[str, Any] = dict.fromkeys(_SUMMARY, np.nan) | {"test": ""}
         untested = np.full(len(TESTS), np.nan)
         if len(rows):
@@ -103,9 +110,7 @@ class Averages:
         return {"finding": str(effect), "effect_by_interval": str(of_interval)}
 
     def by_day(self, groups: Mapping[str, Array]) -> Columns:
-        return stacked(list(self._paths(groups)))
-
-    def _paths(self, groups: Mapping[str, Array]) -> Iterator[Columns]:
+        paths = []
         for group, members in groups.items():
             rows = members[self.ok[members].any(axis=1)]
             if not len(rows):
@@ -115,11 +120,12 @@ class Averages:
             if len(rows) > 1:
                 path = mean_path(self.history, rows, abnormal, self.confidence)
             else:
-                alone = self.detail(rows[0])
+                alone = self.one_event(rows[0])
                 path = {name: alone[name.replace("aar", "ar")] for name in _PATH}
                 path |= {"n": np.ones(abnormal.shape[1], int), "positive": 1.0 * (abnormal[0] > 0)}
             offsets = np.arange(days[0], days[1] + 1)
-            yield {"group": np.full(len(offsets), group, object), "day": offsets, **path}
+            paths.append({"group": np.full(len(offsets), group, object), "day": offsets, **path})
+        return stacked(paths)
 
     def _unbroken(self, rows: Array) -> Offsets:
         """The run of days with some return, round the first window that was estimated."""
@@ -131,34 +137,16 @@ class Averages:
             int(empty[empty > anchor].min(initial=last + 1)) - 1,
         )
 
-    def each_day(self, rows: Array, days: Offsets) -> Columns:
-        """(events, days) returns, split into the model's part and the rest, with its test."""
-        fits, shown = self.fits, days_of(days, self.fits.span)
-        actual, abnormal = fits.actual[rows, shown], fits.abnormal[rows, shown]
-        se = daily_errors(fits, rows, days, cumulative=False)
-        return {
-            "day": np.broadcast_to(np.arange(days[0], days[1] + 1), actual.shape),
-            "return": actual,
-            "expected": actual - abnormal,
-            "ar": abnormal,
-            "ar_se": se,
-            "ar_t": divide(abnormal, se),
-            "ar_p": two_sided_p(divide(abnormal, se), fits.df[rows, None]),
-        }
-
-    def detail(self, row: int) -> Columns:
-        """One event day by day, with the running sum and the price that the model expected."""
+    def one_event(self, row: int) -> Columns:
+        """`each_day` of one event, with the running sum and the intervals."""
         rows = np.array([row])
         days = self._unbroken(rows)
-        values = {name: column[0] for name, column in self.each_day(rows, days).items()}
+        values = take(each_day(self.fits, rows, days), 0)
         values["car"] = values["ar"].cumsum()
         values["car_se"] = daily_errors(self.fits, rows, days, cumulative=True)[0]
         for name in ("ar", "car"):
             values |= interval(name, values, self.fits.df[rows], self.confidence)
-        return values | {
-            "price": growth(values["return"], self.log),
-            "expected_price": growth(values["expected"], self.log),
-        }
+        return values
 
 
 def interval(name: str, values: Columns, df: Array, confidence: float) -> Columns:

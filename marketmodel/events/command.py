@@ -21,20 +21,18 @@ from marketmodel.data.prepare import window
 from marketmodel.data.prepare.steps import prepare
 from marketmodel.data.prices import Panel
 from marketmodel.data.reader.formats import errors_with
-from marketmodel.data.returns import Returns
 from marketmodel.data.sentences import errors_in_words
 from marketmodel.data.sources import source_lines
 from marketmodel.data.yahoo.downloads import Span
 from marketmodel.errors import ConfigError
-from marketmodel.events.event_list import read_events, respelt
+from marketmodel.events.event_list import EventList, read_events, respelt
 from marketmodel.events.report.files import contents
 from marketmodel.events.report.printout import printout
 from marketmodel.events.report.view import EventReport
 from marketmodel.events.report.wording import WORDING
-from marketmodel.events.results import EventList
-from marketmodel.events.returns import days_needed, for_events
+from marketmodel.events.returns import days_needed
 from marketmodel.events.settings import EventsJob
-from marketmodel.events.study import Study, nothing_estimated
+from marketmodel.events.study import Study
 from marketmodel.output.files import files
 from marketmodel.output.outcome import (
     DISAGREEMENT,
@@ -72,15 +70,11 @@ def events(
 
 
 class Studied:
-    """A study with the inputs behind it. With `progress`, its report is cross-checked."""
+    """A study with the inputs behind it, and its report."""
 
-    def __init__(
-        self, study: Study, inputs: Inputs[EventsJob], returns: Returns, progress: Progress | None
-    ) -> None:
-        self.study, self.inputs, self.returns = study, inputs, returns
-        output = inputs.job.report
-        results = study.results(output.detail_word or output.detail, bool(output.tables), progress)
-        self.report = EventReport(results, inputs.job.title)
+    def __init__(self, study: Study, inputs: Inputs[EventsJob]) -> None:
+        self.study, self.inputs, self.returns = study, inputs, study.returns
+        self.report = EventReport(study, inputs.job)
 
     @cached_property
     def sources(self) -> list[tuple[str, str]]:
@@ -106,7 +100,10 @@ def studied(
     refresh: bool = False,
     given: Sequence[Panel] = (),
 ) -> Studied:
-    """From a list of events to their results, for both the job and the library."""
+    """From a list of events to their results, for both the job and the library.
+
+    With `progress`, they are cross-checked.
+    """
     with errors_in_words(WORDING):
         listed = _within(listed, job.data.stocks)
         wanted, span = _prices_needed(listed, job)
@@ -115,10 +112,10 @@ def studied(
         )
         listed = respelt(listed, spelling_of(inputs.market))
         returns = prepare(inputs.market, inputs.job, inputs.today, keep_odd_prices=True)
-        study = Study(listed, for_events(returns, inputs.market), job.events, job.model.confidence)
+        study = Study(listed, returns, inputs.market, job, progress)
     # The replay lists the config's own stocks, which are not those that the events name.
     inputs = replace(inputs, job=inputs.job.changed("data", stocks=job.data.stocks))
-    return Studied(study, inputs, returns, progress)
+    return Studied(study, inputs)
 
 
 def saved(
@@ -147,7 +144,7 @@ def _within(listed: EventList, stocks: tuple[str, ...]) -> EventList:
 def _prices_needed(listed: EventList, job: EventsJob) -> tuple[EventsJob, Span]:
     usable = np.delete(np.arange(len(listed.stocks)), list(listed.faults))
     if not len(usable):
-        raise nothing_estimated(listed, listed.faults)
+        raise listed.nothing_estimated(listed.faults)
     span = Span(*days_needed(listed.dates[usable], job, window.as_of(job.data)))
     data = job.data.setting_aside([*job.data.stocks, *pd.unique(listed.stocks)])
     job = job.model_copy(update={"data": data})

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import time
 from functools import partial
 from pathlib import Path
@@ -13,17 +13,18 @@ import pandas as pd
 
 from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
-from marketmodel.core.notices import Notice, notice
+from marketmodel.core.notices import Notice, Stopped, notice
 from marketmodel.core.text import folded, listing, quoted
 from marketmodel.data.reader import vocabulary
 from marketmodel.data.reader.columns import Columns, read_columns
 from marketmodel.data.reader.dates import parse_scattered
 from marketmodel.errors import ConfigError
 from marketmodel.events import timing
-from marketmodel.events.results import EVERY_GROUP, NO_GROUP, EventList
 from marketmodel.events.settings import NO_CLOSE, EventsJob
 from marketmodel.events.swapped_dates import spelling_odds, swapped
 
+EVERY_GROUP = "all"
+NO_GROUP = "(no group)"
 # A ticker comes before a permanent id, which only some prices have, and a bare "id" comes last,
 # because it often numbers the events.
 HEADINGS = {
@@ -55,6 +56,38 @@ _MENDED = (
 _LISTED = ("stock", "date", "group")
 
 
+@dataclass(frozen=True)
+class EventList:
+    """N events as the user listed them, usable or not."""
+
+    stocks: Array  # (N,) str
+    dates: Array  # (N,) datetime64[D]; NaT only where there is a fault
+    date_texts: Array  # (N,) the same as text; the cell itself, if it could not be read
+    times: Array | None  # (N,) HH:MM on the exchange's clock, or ""
+    groups: Array | None  # (N,) str
+    group_heading: str
+    faults: Mapping[int, Notice]
+    """By position, why a row names no event that can be studied."""
+    swap_odds: float
+    """The log odds, from their spelling alone, that the dates' days and months were swapped."""
+    notes: tuple[str, ...]
+    variables: Mapping[str, Array]
+    """The user's other columns and the group's, to explain the CARs: floats, or else text."""
+    others: Mapping[str, Array] = field(default_factory=dict)
+    """Those other columns as they pass through to the tables."""
+    source: Notice | None = None
+
+    def name(self, event: int) -> str:
+        return f"{self.stocks[event]} {self.date_texts[event]}".strip()
+
+    def nothing_estimated(self, reasons: Mapping[int, Notice]) -> Stopped:
+        causes = [
+            Notice(why.code, self.name(at), {"of": why.series, **why.values})
+            for at, why in sorted(reasons.items())
+        ]
+        return Stopped(notice("no_event_estimated"), causes)
+
+
 def read_events(job: EventsJob, home: Path) -> tuple[EventList, File | None]:
     """The events, and the file's entry with its full path and its hash."""
     settings = job.events
@@ -79,7 +112,6 @@ def read_events(job: EventsJob, home: Path) -> tuple[EventList, File | None]:
         listed,
         others={heading: _passed_through(table, key) for key, heading in kept.items()},
         variables=variables,
-        group_heading=table.heading_of.get("group", "group"),
         source=notice("events_file", source=table.source, columns=list(table.heading_of.values())),
         notes=(*table.notes, *listed.notes),
     ), spec.pinned(path, table.sha256)
@@ -201,17 +233,12 @@ def event_list(
     variables = {}
     if "group" in cells and (labels := one_spelling(cells["group"])).any():
         groups, variables["group"] = one_spelling(labels, _group_name), labels
+    distinct, which = np.unique(days, return_inverse=True)
+    date_texts = np.datetime_as_string(distinct).astype(object)[which]
+    date_texts[list(written)] = list(written.values())
+    heading = str(headings.get("group", "group"))
     return EventList(
-        names,
-        days,
-        groups,
-        faults,
-        written,
-        {},
-        variables,
-        times=clocks,
-        swap_odds=swap_odds,
-        notes=tuple(notes),
+        names, days, date_texts, clocks, groups, heading, faults, swap_odds, tuple(notes), variables
     )
 
 

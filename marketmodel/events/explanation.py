@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from marketmodel.estimation.fitting import fit_regressions, require_independent,
 from marketmodel.estimation.results import Method
 from marketmodel.estimation.terms import Factor, Term
 from marketmodel.events.abnormal_returns import Offsets
-from marketmodel.events.results import NO_GROUP, EventList, Explanation
+from marketmodel.events.event_list import NO_GROUP, EventList
 from marketmodel.stats import ols
 
 INTERCEPT = "intercept"
@@ -33,7 +34,15 @@ class Explaining:
 
     terms: tuple[Term, ...]
     columns: Columns
-    is_default: bool = False
+    is_on_group: bool = False
+
+
+class Explanation(NamedTuple):
+    """The regression of the CARs on the events' own columns."""
+
+    table: Columns  # A row for each window and term; empty if no window could be fitted.
+    reasons: Mapping[tuple[int, int], str]  # Why each other window has none.
+    is_on_group: bool
 
 
 def terms_for(listed: EventList, explain: Sequence[str] | None) -> Explaining | None:
@@ -93,9 +102,9 @@ def explain_cars(
         key = {"from": window[0], "to": window[1], "left_out": np.isfinite(car).sum() - table["n"]}
         size = len(table["term"])
         tables.append({name: np.resize(v, size) for name, v in (key | table).items()})
-    if not tables and not explaining.is_default:
+    if not tables and not explaining.is_on_group:
         raise DataError(f"events.explain: {next(iter(reasons.values()))}")
-    return Explanation(stacked(tables) if tables else {}, reasons, explaining.is_default)
+    return Explanation(stacked(tables) if tables else {}, reasons, explaining.is_on_group)
 
 
 def _regression(
@@ -106,7 +115,7 @@ def _regression(
     confidence: float,
     progress: Progress | None,
 ) -> Columns:
-    if explaining.is_default:  # A group of one event says nothing of its own spread.
+    if explaining.is_on_group:  # A group of one event says nothing of its own spread.
         (groups,) = explaining.columns.values()
         rows = rows[pd.Series(groups[rows]).duplicated(keep=False).to_numpy()]
     columns = {name: values[rows] for name, values in explaining.columns.items()}

@@ -25,10 +25,10 @@ from marketmodel.data.reader.sheet import as_text
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.events import event_list as reading
 from marketmodel.events.command import Studied, saved, studied
+from marketmodel.events.event_list import EventList
 from marketmodel.events.report import columns
 from marketmodel.events.report.printout import printout
 from marketmodel.events.report.tables import paper
-from marketmodel.events.results import EventList
 from marketmodel.events.settings import NO_CLOSE, EventReportSettings, EventsJob, ReturnModel
 from marketmodel.output import notebook, tables
 from marketmodel.output.outcome import Location, Outcome, folder_for
@@ -117,7 +117,7 @@ class EventStudy:
         """
         from marketmodel.events.report.charts import overview
 
-        if kind not in (charts := overview(self._studied.report.study)):
+        if kind not in (charts := overview(self._studied.study)):
             kinds = listing(list(map(quoted, charts)), joiner="or")
             raise ConfigError(f"plot: for this study, kind should be {kinds}, not {kind!r}.")
         return charts[kind].on_axes(ax)
@@ -159,9 +159,7 @@ class EventStudy:
             hashes=inputs.hashes | {name: digest(csv)},
         )
         with worker.stopped_on_interrupt():
-            checked = Studied(
-                self._studied.study, inputs, self._studied.returns, worker.no_progress
-            )
+            checked = Studied(self._studied.study.cross_checked(), inputs)
             return saved(checked, entry, folder_for(out, "event_study"))
 
     def __repr__(self) -> str:
@@ -324,7 +322,6 @@ def _event_list(frame: pd.DataFrame, roles: Roles, job: EventsJob) -> EventList:
         listed,
         others={str(h): v.to_numpy() for h, v in columns.items() if h != roles.get("group")},
         variables={str(heading): _variable(values) for heading, values in columns.items()},
-        group_heading=str(roles.get("group", "group")),
         source=notice("events_given"),
     )
 

@@ -10,7 +10,6 @@ from marketmodel.core.arrays import Array
 from marketmodel.core.notices import Notice
 from marketmodel.data.prices import Market
 from marketmodel.data.returns import Gap, OddPrice, Returns, Sample, Severity
-from marketmodel.events.results import Calendar, EventReturns
 from marketmodel.events.settings import EventsJob
 
 # Calendar days for each period. The markets with the most holidays trade 240 days a year.
@@ -31,30 +30,6 @@ def days_needed(dates: Array, job: EventsJob, today: date) -> tuple[date, date]:
     return (min(dates.min(), last) - before).item(), last.item()
 
 
-def for_events(returns: Returns, market: Market) -> EventReturns:
-    unfinished = _ending_with_the_data(market)
-    calendars = tuple(
-        Calendar(
-            sample.index_name,
-            sample.names,
-            sample.periods.starts,
-            sample.periods.ends,
-            sample.stocks,
-            np.column_stack([sample.index, sample.factors]),
-            sample.risk_free,
-            sample.gaps,
-            _delistings(sample, unfinished),
-            tuple(_odd_prices(returns, sample)),
-            _merged_days(sample, market),
-        )
-        for sample in returns.samples
-    )
-    main = returns.main
-    return EventReturns(
-        calendars, returns.failures, main.kind, returns.roles.factors, main.periods.unit
-    )
-
-
 def _ending_with_the_data(market: Market) -> set[str]:
     """Where the last stocks end together, the data have ended, though the index may go on."""
     regressors = set(market.roles.regressors)
@@ -68,17 +43,19 @@ def _ending_with_the_data(market: Market) -> set[str]:
     return names if len(names) > 1 else set()
 
 
-def _delistings(sample: Sample, still_listed: set[str]) -> dict[int, int]:
+def delistings(sample: Sample, market: Market) -> Iterator[tuple[int, int]]:
+    """The row of each stock that ends before the data do, and the day of its last return."""
     ended, slack = sample.gaps == Gap.ENDED, _DAYS_LATE if sample.periods.unit == "day" else 0
-    return {
-        row: int(ended[row].argmax()) - 1
-        for row in np.flatnonzero(ended.sum(axis=1) > slack).tolist()
-        if sample.names[row] not in still_listed
-    }
+    rows = np.flatnonzero(ended.sum(axis=1) > slack).tolist()
+    still_listed = _ending_with_the_data(market) if rows else set()
+    return ((r, int(ended[r].argmax()) - 1) for r in rows if sample.names[r] not in still_listed)
 
 
-def _merged_days(sample: Sample, market: Market) -> dict[int, Array]:
-    """An index's next price makes up for a missing one, but its next return may not."""
+def merged_days(sample: Sample, market: Market) -> dict[int, Array]:
+    """By row, the days whose return includes that of an earlier day which the index lacks.
+
+    An index's next price makes up for a missing one, but its next return may not.
+    """
     holds = {name: panel.holds for panel in market.panels for name in panel.names}
     if sample.periods.unit != "day" or holds.get(sample.index_name) == "prices":
         return {}
@@ -92,8 +69,8 @@ def _merged_days(sample: Sample, market: Market) -> dict[int, Array]:
     return merged
 
 
-def _odd_prices(returns: Returns, sample: Sample) -> Iterator[tuple[int | None, OddPrice]]:
-    """Every odd price with its days, once for each stock that rests on it."""
+def odd_prices(sample: Sample, returns: Returns) -> Iterator[tuple[int | None, OddPrice]]:
+    """Every odd price with its days, after the row of each stock that rests on it; None for all."""
     roles = returns.roles
     users: dict[str, list[int | None]] = {name: [row] for row, name in enumerate(sample.names)}
     for row, name in enumerate(sample.names):

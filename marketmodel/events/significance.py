@@ -11,6 +11,7 @@ from marketmodel.events.abnormal_returns import BLOCK_CELLS
 from marketmodel.stats.inference import two_sided_p
 
 TESTS = ("cross_sectional", "patell", "bmp", "kp_overlap", "rank", "grank_t", "generalised_sign")
+HEADLINE = "kp_overlap"
 _ROUNDING = 1e-10
 # With fewer events than this, these tests' usual p-values reject up to five times too often.
 _FEWEST_EVENTS, _NEED_MANY = 7, ("grank_t", "generalised_sign")
@@ -19,7 +20,7 @@ _FEW_FOR_GRANK, _USUAL_LEVEL = 10, 0.05
 
 @dataclass(frozen=True)
 class EstimationHistory:
-    """The estimation days of every event, which the tests statistic a window against."""
+    """The estimation days of every event, which the tests hold a window against."""
 
     residuals: Array  # (N, T) by offset; NaN where there is no return
     by_calendar: Array  # (N, W) the same, by days of one calendar that all events share
@@ -84,7 +85,7 @@ def window_tests(
 def _standardised_tests(
     history: EstimationHistory, rows: Array, abnormal: Array, se: Array, inflation: Array
 ) -> tuple[Array, Array]:
-    """Statistics and p-values of the tests that measure a window against the estimation days."""
+    """Statistics and p-values of the tests that hold a window against the estimation days."""
     count, car, df = len(rows), abnormal.sum(axis=1), history.df[rows]
     scar = car / se
     bmp = np.sqrt(count) * divide(scar.mean(), _spread(scar))

@@ -1,138 +1,144 @@
 """The whole event study, for the job and the library alike."""
 
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator
+from copy import copy
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from marketmodel.core.arrays import Array, Columns, divide, in_blocks, take
-from marketmodel.core.notices import Notice, Stopped, notice
+from marketmodel.core.arrays import Array, Columns, in_blocks, take
 from marketmodel.core.worker import Progress, no_progress
-from marketmodel.events import swapped_dates
-from marketmodel.events.abnormal_returns import join_fits, window_statistics
-from marketmodel.events.averages import Averages, history_of, interval
-from marketmodel.events.crosscheck import EventCheck
-from marketmodel.events.explanation import explain_cars, terms_for
-from marketmodel.events.fitting import fit_and_check
-from marketmodel.events.placing import place
-from marketmodel.events.results import (
-    A_FEW,
-    EVERY_GROUP,
-    EventList,
-    EventOutline,
-    EventReturns,
-    Explanation,
-    Flagged,
-    StudyResults,
+from marketmodel.data.prices import Market
+from marketmodel.data.returns import Returns
+from marketmodel.events.abnormal_returns import (
+    EventFits,
+    each_day,
+    fit_events,
+    growth,
+    join_fits,
+    window_statistics,
 )
-from marketmodel.events.settings import Events
+from marketmodel.events.averages import Averages, interval
+from marketmodel.events.checks import Flagged, check_windows
+from marketmodel.events.crosscheck import EventCheck
+from marketmodel.events.event_list import EVERY_GROUP, EventList
+from marketmodel.events.explanation import Explanation, explain_cars, terms_for
+from marketmodel.events.placing import place
+from marketmodel.events.settings import EventsJob
+from marketmodel.events.swapped_dates import check_for_swap, swapped
+
+_STATUS = {"repeat": "repeat", "not_in_stocks": "skipped"}  # By reason. Any other is a failure.
 
 
 class Study:
-    """Estimates every event when it is made.
+    """Estimates every event when it is made. With `progress`, statsmodels checks each.
 
-    The distinct events that have a day 0 are rows of the fits. `slot` leads there from the list.
+    An `event` is a position in the list. The distinct events that have a day 0 are the rows of the
+    fits, and `slot` leads there from the list. The tables hold the columns of the files.
     """
 
+    events: Columns  # A row for each event and window.
+    summary: Columns  # For each group and window.
+    tests: Columns  # For each group, window and test.
+    by_day: Columns  # For each group and day.
+    explanation: Explanation | None = None
+
     def __init__(
-        self, listed: EventList, returns: EventReturns, settings: Events, confidence: float
+        self,
+        listed: EventList,
+        returns: Returns,
+        market: Market,
+        job: EventsJob,
+        progress: Progress | None,
     ) -> None:
-        self.listed, self.returns, self.settings = listed, returns, settings
-        self.confidence, self._explaining = confidence, terms_for(listed, settings.explained_by)
-        self._swap_flag = (
-            _check_for_swap(listed, returns) if settings.swapped_dates is None else None
+        self.listed, self.returns, self.settings = listed, returns, job.events
+        self.confidence, self.unit = job.model.confidence, returns.main.periods.unit
+        self.is_log = returns.main.kind == "log"
+        self.index_names = list(dict.fromkeys(sample.index_name for sample in returns.samples))
+        self._terms = ("alpha", "beta", *(f"beta_{name}" for name in returns.roles.factors))
+        self._explaining = terms_for(listed, job.events.explained_by)
+        self._estimate(market)
+        checks = list(self._start_cross_checks()) if progress else []
+        groups = self._groups()
+        self.summary, self.tests = self._averages.summary_and_tests(groups)
+        self.events, self.by_day = self._events(), self._averages.by_day(groups)
+        self._check_and_explain(checks, progress)
+
+    def cross_checked(self) -> Self:
+        """A copy that statsmodels has checked."""
+        study = copy(self)
+        study._check_and_explain(list(self._start_cross_checks()), no_progress)
+        return study
+
+    def _estimate(self, market: Market) -> None:
+        listed, settings, swap = self.listed, self.settings, None
+        if settings.swapped_dates is None:
+            days = np.unique(np.concatenate([each.periods.ends for each in self.returns.samples]))
+            swap = check_for_swap(
+                listed.dates, days if self.unit == "day" else None, listed.swap_odds
+            )
+        self.placed = placed = place(listed, self.returns, settings.close)
+        self._reasons = placed.reasons[:, None].repeat(len(settings.windows), axis=1)
+        self.flags: list[Flagged] = []
+        fits: list[EventFits] = []
+        for part in placed.parts:
+            data = part.sample.stocks, part.regressors, part.row, part.day0
+            fits.append(fit_events(*data, settings.estimation, settings.shown, settings.model))
+            self._reasons[part.listed], flags = check_windows(
+                part, fits[-1], listed.dates[part.listed], settings, self.returns, market
+            )
+            self.flags += flags
+        self.ok: Array = np.equal(self._reasons, np.array(None))  # (events, windows)
+        self.estimated = np.flatnonzero(self.ok.any(axis=1))
+        if not len(self.estimated):
+            raise listed.nothing_estimated(dict(enumerate(self._reasons[:, 0])))
+        if swap and (touched := self.ok & (swapped(listed.dates) != listed.dates)[:, None]).any():
+            self.flags.insert(0, Flagged(swap, np.flatnonzero(touched), in_window=True))
+
+        self.fits = join_fits(fits)
+        days = np.concatenate([part.sample.periods.ends for part in placed.parts])
+        self._day_texts = np.datetime_as_string(days).astype(object)
+        self._day0 = np.where(placed.slot >= 0, self._day_texts[self.fits.day0[placed.slot]], "")
+        self.day0_returns = np.concatenate([p.day0_returns for p in placed.parts])[placed.slot]
+        by_window, distinct = {}, np.concatenate([part.listed for part in placed.parts])
+        for window, ok in zip(settings.windows, self.ok[distinct].T, strict=True):
+            values = window_statistics(self.fits, window, self.is_log)
+            values |= interval("car", values, self.fits.df, self.confidence)
+            by_window[window] = {name: np.where(ok, v, np.nan) for name, v in values.items()}
+        self._averages = Averages(self.fits, days, by_window, self.confidence)
+
+    def _start_cross_checks(self) -> Iterator[tuple[Array, EventCheck]]:
+        """Each is of these rows of the events table."""
+        estimation, windows, model = (
+            self.settings.estimation,
+            self.settings.windows,
+            self.settings.model,
         )
-        self.terms = ("alpha", "beta", *(f"beta_{name}" for name in returns.factors))
-        self.placed = placed = place(listed, returns, settings.close)
-        self.starts = np.cumsum([0, *(len(part.row) for part in placed.parts)])
-        dates = np.split(listed.dates[placed.first], self.starts[1:-1])
-        self._checked = [
-            fit_and_check(part, settings, own, returns.unit == "day")
-            for part, own in zip(placed.parts, dates, strict=False)
-        ]
-        self.reasons = np.full((len(listed.stocks), len(settings.windows)), None)
-        self.reasons[list(placed.faults)] = np.array([*placed.faults.values(), None])[:-1, None]
-        self.repeats = placed.slot >= 0
-        self.repeats[placed.first] = False
-        if self._checked:
-            self.reasons[placed.first] = np.concatenate([part.reasons for part in self._checked])
-        self.reasons[self.repeats] = notice("repeat")
-        self.ok = np.equal(self.reasons, np.array(None))
-        if not self.ok.any():
-            raise nothing_estimated(listed, dict(enumerate(self.reasons[:, 0])))
+        for part in self.placed.parts:
+            for number, window in enumerate(windows):
+                if (ok := self.ok[part.listed, number]).any():
+                    data = part.sample.stocks, part.regressors, part.row[ok], part.day0[ok]
+                    rows = part.listed[ok] * len(windows) + number
+                    yield rows, EventCheck(*data, estimation, window, model)
 
-        self.fits = join_fits([part.fits for part in self._checked])
-        self.dates = np.concatenate([part.calendar.days for part in placed.parts])
-        self.by_window = {}
-        for window, ok in zip(settings.windows, self.ok[placed.first].T, strict=True):
-            values = window_statistics(self.fits, window, returns.kind == "log")
-            values |= interval("car", values, self.fits.df, confidence)
-            self.by_window[window] = {name: np.where(ok, v, np.nan) for name, v in values.items()}
-        history = history_of(self.fits, self.dates)
-        self.averages = Averages(
-            self.fits, history, self.by_window, confidence, returns.kind == "log"
-        )
-
-    def _crosschecks(self) -> Iterator[tuple[Array, EventCheck]]:
-        """Starts each window's cross-check, which is of these rows of the events table."""
-        settings = self.settings
-        for part, start in zip(self.placed.parts, self.starts, strict=False):
-            y, x = part.calendar.stocks, part.calendar.regressors
-            for number, window in enumerate(settings.windows):
-                slots = np.flatnonzero(self.averages.ok[start : start + len(part.row), number])
-                if len(slots):
-                    rows = self.placed.first[start + slots] * len(settings.windows) + number
-                    events = part.row[slots], part.day0[slots]
-                    yield (
-                        rows,
-                        EventCheck(y, x, *events, settings.estimation, window, settings.model),
-                    )
-
-    def results(
-        self, detail: Collection[str] | str, long: bool, progress: Progress | None
-    ) -> StudyResults:
-        """`detail` is "auto", "all", "none" or stocks' names, and `long` adds the daily table.
-
-        With `progress`, statsmodels checks every event and the regression.
-        """
-        checks = list(self._crosschecks()) if progress else []
-        summary, tests = self.averages.summary_and_tests(self._groups)
-        events, by_day = self._events(), self.averages.by_day(self._groups)
-        published = events | {"coefficients": np.column_stack([events[t] for t in self.terms])}
+    def _check_and_explain(
+        self, checks: list[tuple[Array, EventCheck]], progress: Progress | None
+    ) -> None:
+        events, verdicts = self.events, np.full(self.ok.size, "", object)
+        published = events | {"coefficients": np.column_stack([events[t] for t in self._terms])}
         for rows, check in checks:
-            verdict = check.against(take(published, rows), progress or no_progress).verdict
-            events["crosscheck"][rows] = verdict
-        estimated = np.flatnonzero(self.ok.any(axis=1)).tolist()
-        detailed = {at: self.placed.slot[at] for at in self._detailed(detail).tolist()}
-        return StudyResults(
-            self.listed,
-            self.returns,
-            self.settings,
-            self.confidence,
-            events,
-            tuple(self._flags()),
-            summary,
-            tests,
-            by_day,
-            {at: self._detail(row) for at, row in detailed.items()},
-            {at: self._outline(self.placed.slot[at]) for at in {*detailed, *estimated[:1]}},
-            self.placed.after_close,
-            self._explanation(events, progress),
-            self.abnormal_returns() if long else None,
-        )
+            verdicts[rows] = check.against(take(published, rows), progress or no_progress).verdict
+        self.events = events | {"crosscheck": verdicts}
+        if terms := self._explaining:
+            cars = dict(
+                zip(self.settings.windows, events["car"].reshape(self.ok.shape).T, strict=True)
+            )
+            self.explanation = explain_cars(terms, cars, self._day0, self.confidence, progress)
 
-    def _explanation(self, events: Columns, progress: Progress | None) -> Explanation | None:
-        if self._explaining is None:
-            return None
-        cars = dict(zip(self.settings.windows, events["car"].reshape(self.ok.shape).T, strict=True))
-        day0 = self._identity["day0"]
-        return explain_cars(self._explaining, cars, day0, self.confidence, progress)
-
-    @cached_property
     def _groups(self) -> dict[str, Array]:
-        """An event that is listed under two groups counts once in each, and once in all."""
-        groups, slot = {EVERY_GROUP: np.arange(len(self.placed.first))}, self.placed.slot
+        """Each one's rows. An event listed under two groups counts once in each and once in all."""
+        groups, slot = {EVERY_GROUP: np.arange(len(self.fits.day0))}, self.placed.slot
         if self.listed.groups is not None:
             members = pd.Series(slot).groupby(self.listed.groups, sort=False).indices
             for name in pd.unique(self.listed.groups):
@@ -140,131 +146,60 @@ class Study:
                 groups[name] = rows[rows >= 0]
         return groups
 
-    @cached_property
-    def _labels(self) -> Array:
-        return np.datetime_as_string(self.dates).astype(object)
-
-    @cached_property
+    @property
     def _identity(self) -> Columns:
-        listed, slot = self.listed, self.placed.slot
-        return {
-            "stock": listed.stocks,
-            "date": written_dates(listed),
-            "day0": np.where(slot >= 0, self._labels[self.fits.day0[slot]], ""),
-        }
+        return {"stock": self.listed.stocks, "date": self.listed.date_texts, "day0": self._day0}
 
     def _events(self) -> Columns:
-        listed, slot, windows = self.listed, self.placed.slot, np.array(self.settings.windows)
-        skipped = [at for at, why in listed.faults.items() if why.code == "not_in_stocks"]
-        status = np.array(["failed", "ok"], object)[self.ok.astype(int)]
-        status[self.repeats], status[skipped] = "repeat", "skipped"
-        fitted = {"n": self.fits.n, **dict(zip(self.terms, self.fits.coefficients.T, strict=True))}
-        fitted["residual_sd"] = self.fits.s
+        fits, slot, windows = self.fits, self.placed.slot, np.array(self.settings.windows)
+        status = np.full(self.ok.shape, "ok", object)
+        status[~self.ok] = [_STATUS.get(why.code, "failed") for why in self._reasons[~self.ok]]
+        fitted = {"n": fits.n, "residual_sd": fits.s}
+        fitted |= zip(self._terms, fits.coefficients.T, strict=True)
         figures = {name: values[slot, None] for name, values in fitted.items()}
-        for name in self.by_window[self.settings.windows[0]]:
-            figures[name] = np.column_stack([each[name][slot] for each in self.by_window.values()])
-        own = self._identity | ({} if listed.groups is None else {"group": listed.groups})
-        if listed.times is not None:
-            own["time"] = listed.times
-        if len({calendar.index_name for calendar in self.returns.calendars}) > 1:
-            indexes = np.array([part.calendar.index_name for part in self.placed.parts], object)
-            own["index"] = np.where(slot >= 0, indexes.repeat(np.diff(self.starts))[slot], "")
+        by_window = list(self._averages.by_window.values())
+        for name in by_window[0]:
+            figures[name] = np.column_stack([each[name][slot] for each in by_window])
+        own = self._identity | {"group": self.listed.groups, "time": self.listed.times}
+        if len(self.index_names) > 1:
+            indexes = [part.sample.index_name for part in self.placed.parts for _ in part.row]
+            own["index"] = np.array([*indexes, ""], object)[slot]
         columns = {
-            **{name: values[:, None] for name, values in own.items()},
+            **{name: values[:, None] for name, values in own.items() if values is not None},
             "from": windows[:, 0],
             "to": windows[:, 1],
             "status": status,
-            "reason": self.reasons,
+            "reason": self._reasons,
             **{name: np.where(self.ok, values, np.nan) for name, values in figures.items()},
-            "crosscheck": np.array("", object),
         }
         return {name: np.broadcast_to(v, self.ok.shape).flatten() for name, v in columns.items()}
 
-    def _flags(self) -> Iterator[Flagged]:
-        if self._swap_flag:
-            swappable = swapped_dates.swapped(self.listed.dates) != self.listed.dates
-            if len(rows := np.flatnonzero(self.ok & swappable[:, None])):
-                yield Flagged(self._swap_flag, rows, in_window=True)
-        for part, start in zip(self._checked, self.starts, strict=False):
-            for flagged, touched in part.flags:
-                listed = self.placed.first[start + flagged.rows]
-                event, window = np.nonzero(touched & self.ok[listed])
-                if len(event):
-                    yield flagged._replace(rows=np.sort(listed[event] * touched.shape[1] + window))
+    def day_by_day(self, event: int) -> Columns:
+        """With the stock's price, and the one that the model expected."""
+        values = self._averages.one_event(row := self.placed.slot[event])
+        return values | {
+            "trading_day": self._day_texts[self.fits.day0[row] + values["day"]],
+            "price": growth(values["return"], self.is_log),
+            "expected_price": growth(values["expected"], self.is_log),
+        }
 
-    def _detailed(self, detail: Collection[str] | str) -> Array:
-        estimated = np.flatnonzero(self.ok.any(axis=1))
-        if not isinstance(detail, str):
-            return np.asarray(estimated[pd.Series(self.listed.stocks[estimated]).isin(detail)])
-        wanted = detail == "all" or (detail == "auto" and len(estimated) <= A_FEW)
-        return estimated if wanted else estimated[:0]
-
-    def _detail(self, row: int) -> Columns:
-        values = self.averages.detail(row)
-        return values | {"trading_day": self._labels[self.fits.day0[row] + values["day"]]}
-
-    def _outline(self, row: int) -> EventOutline:
-        fits, used = self.fits, np.flatnonzero(~np.isnan(self.fits.residuals[row]))
-        days = fits.day0[row] + fits.estimation[0] + used
-        residuals = fits.residuals[row, used]
-        y = residuals + fits.coefficients[row] @ fits.design[:, days]
-        r2 = 1 - divide(residuals @ residuals, len(y) * y.var()) if len(y) else np.nan
-        number = int(self.starts.searchsorted(row, "right")) - 1
-        part, at = self.placed.parts[number], row - self.starts[number]
-        rate = 0 if part.calendar.risk_free is None else part.calendar.risk_free[part.day0[at]]
-        on_day0 = part.calendar.stocks[part.row[at], part.day0[at]] + rate
-        return EventOutline(
-            tuple(self._labels[days[[0, -1]] if len(y) else days]), float(r2), on_day0
-        )
+    def days_fitted(self, event: int) -> Array:
+        """The estimation days that have a return, as text."""
+        fits, row = self.fits, self.placed.slot[event]
+        used = np.flatnonzero(~np.isnan(fits.residuals[row]))
+        return np.asarray(self._day_texts[fits.day0[row] + fits.estimation[0] + used])
 
     def abnormal_returns(self) -> Columns:
         """A row for each estimated event and each day shown that has a return."""
 
-        def of_events(listed: Array) -> Columns:
-            rows = self.placed.slot[listed]
-            values = self.averages.each_day(rows, self.fits.span)
-            event, day = np.nonzero(np.isfinite(values["ar"]))
-            values = {name: column[event, day] for name, column in values.items()}
-            days = self._labels[self.fits.day0[rows[event]] + values["day"]]
-            return (
-                take(self._identity, listed[event])
-                | values
-                | {"trading_day": days, "event": listed[event]}
-            )
+        def of_events(events: Array) -> Columns:
+            rows = self.placed.slot[events]
+            values = each_day(self.fits, rows, self.fits.span)
+            at, day = np.nonzero(np.isfinite(values["ar"]))
+            values = {name: column[at, day] for name, column in values.items()}
+            values["trading_day"] = self._day_texts[self.fits.day0[rows[at]] + values["day"]]
+            return take(self._identity, events[at]) | values | {"event": events[at]}
 
-        estimated = np.flatnonzero(self.ok.any(axis=1))
-        cells = np.broadcast_to(estimated[:, None], (len(estimated), self.fits.actual.shape[1]))
+        shape = len(self.estimated), self.fits.actual.shape[1]
+        cells = np.broadcast_to(self.estimated[:, None], shape)
         return in_blocks(lambda block: of_events(block[:, 0]), cells)
-
-
-def _check_for_swap(listed: EventList, returns: EventReturns) -> Notice | None:
-    """Stops the study if days and months were swapped almost surely. Else returns any flag."""
-    every = [calendar.days for calendar in returns.calendars]
-    days = np.unique(np.concatenate(every)) if returns.unit == "day" else None
-    evidence = swapped_dates.calendar_evidence(listed.dates, days)
-    log_odds = evidence.log_odds + listed.swap_odds
-    if not evidence.swappable or log_odds < np.log(swapped_dates.ODDS_TO_FLAG):
-        return None
-    spelling = notice("swapped_spelling") if listed.swap_odds else None
-    if log_odds >= np.log(swapped_dates.ODDS_TO_STOP):
-        raise Stopped(notice("dates_swapped", **evidence._asdict(), cause=spelling))
-    return notice("dates_perhaps_swapped", **evidence._asdict(), cause=spelling)
-
-
-def written_dates(listed: EventList) -> Array:
-    """Each event's date as text; as it was written, if it could not be read."""
-    distinct, which = np.unique(listed.dates, return_inverse=True)
-    dates = np.datetime_as_string(distinct).astype(object)[which]
-    dates[list(listed.written)] = list(listed.written.values())
-    return dates
-
-
-def nothing_estimated(listed: EventList, reasons: Mapping[int, Notice]) -> Stopped:
-    dates = written_dates(listed)
-    causes = [
-        Notice(
-            why.code, f"{listed.stocks[at]} {dates[at]}".strip(), {"of": why.series, **why.values}
-        )
-        for at, why in sorted(reasons.items())
-    ]
-    return Stopped(notice("no_event_estimated"), causes)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from marketmodel.core.arrays import Array
+from marketmodel.core.notices import Notice, Stopped, notice
 
 ODDS_TO_STOP, ODDS_TO_FLAG = 100, 10
 _NEWS_ON_CLOSED_DAYS = 0.03  # The share in a list of business news.
@@ -23,6 +24,18 @@ class SwapEvidence(NamedTuple):
     swappable: int
     closed: int
     closed_if_swapped: int
+
+
+def check_for_swap(dates: Array, trading_days: Array | None, from_spelling: float) -> Notice | None:
+    """Stops the study if days and months were swapped almost surely. Else returns any flag."""
+    evidence = calendar_evidence(dates, trading_days)
+    log_odds = evidence.log_odds + from_spelling
+    if not evidence.swappable or log_odds < np.log(ODDS_TO_FLAG):
+        return None
+    spelling = notice("swapped_spelling") if from_spelling else None
+    if log_odds >= np.log(ODDS_TO_STOP):
+        raise Stopped(notice("dates_swapped", **evidence._asdict(), cause=spelling))
+    return notice("dates_perhaps_swapped", **evidence._asdict(), cause=spelling)
 
 
 def swapped(dates: Array) -> Array:

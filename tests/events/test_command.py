@@ -263,7 +263,7 @@ def test_yahoo_is_asked_for_the_events_span_and_a_replay_needs_no_network(
     first = events(config(events={"file": "list.csv"}, report=formats))
     assert first.table["n"].tolist()[:2] == [240, 240]
     assert first.table["status"].tolist() == ["ok", "ok", "failed"]
-    days = first.result.returns.calendars[0].days
+    days = first.result.returns.main.periods.ends
     assert np.datetime64("2018-04-01") < days[0] < days[-1] < np.datetime64("2019-09-15")
 
     yahoo.outage, asked = 503, yahoo.requests

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.core.arrays import Array, Columns, take
+from marketmodel.events.event_list import EVERY_GROUP
 from marketmodel.events.report.wording import as_return, window_name
-from marketmodel.events.results import EVERY_GROUP, StudyResults
+from marketmodel.events.study import Study
 from marketmodel.output.charts.plot import (
     BLUE,
     GREY,
@@ -36,7 +37,7 @@ def _from(start: float, values: Array) -> Array:
     return np.append(start, values)
 
 
-def overview(study: StudyResults) -> dict[str, Chart]:
+def overview(study: Study) -> dict[str, Chart]:
     """The charts of all the events, and of the largest groups if there are several."""
     by_day = study.by_day
     paths = {name: take(by_day, by_day["group"] == name) for name in pd.unique(by_day["group"])}
@@ -51,21 +52,21 @@ def overview(study: StudyResults) -> dict[str, Chart]:
     return charts
 
 
-def shaded_windows(study: StudyResults) -> list[tuple[int, int]]:
+def shaded_windows(study: Study) -> list[tuple[int, int]]:
     """The first few windows, the shortest first, which is the darkest."""
     return sorted(study.settings.windows[: len(_SHADES)], key=lambda ends: ends[1] - ends[0])
 
 
-def _plot(study: StudyResults, day: Array, y: Scale, opens: float = -1, key: bool = False) -> Plot:
+def _plot(study: Study, day: Array, y: Scale, opens: float = -1, key: bool = False) -> Plot:
     """With the windows shaded. A sum's first day `opens` at the close of the day before."""
-    plot = Plot(_days(day, study.returns.unit), y, key=key)
+    plot = Plot(_days(day, study.unit), y, key=key)
     for window, shade in reversed(list(zip(shaded_windows(study), _SHADES, strict=False))):
         left, right = np.clip([window[0] + opens, window[1] + opens + 1], plot.x.low, plot.x.high)
         plot.area([left, left, right, right], [y.low, y.high, y.high, y.low], shade)
     return plot
 
 
-def _running_sum(study: StudyResults, path: Columns) -> Chart:
+def _running_sum(study: Study, path: Columns) -> Chart:
     """The mean CAR with its band, from zero at the close before the first day."""
     day = _from(path["day"][0] - 1, path["day"])
     middle, low, high = (_from(0, path[f"caar{end}"]) for end in ("", "_low", "_high"))
@@ -73,7 +74,7 @@ def _running_sum(study: StudyResults, path: Columns) -> Chart:
     plot.band(day, low, high)
     _guides(plot, path["day"], 0)
     plot.line(day, middle, width=2)
-    return plot.svg(f"The mean CAR by {study.returns.unit}")
+    return plot.svg(f"The mean CAR by {study.unit}")
 
 
 def _guides(plot: Plot, day: Array, level: float) -> None:
@@ -82,11 +83,11 @@ def _guides(plot: Plot, day: Array, level: float) -> None:
         plot.line([0, 0], [plot.y.low, plot.y.high], GREY, 0.9, dashed=True)
 
 
-def each_day(study: StudyResults, path: Columns, name: str, title: str) -> Chart:
+def each_day(study: Study, path: Columns, name: str, title: str) -> Chart:
     """A dot and its interval for each day. One whose interval leaves out zero stands out."""
     day, middle, low, high = path["day"], *(path[name + end] for end in ("", "_low", "_high"))
     plot = _plot(study, day, numbers(title, middle, low, high, [0], percent=True), opens=-0.5)
-    unit = study.returns.unit
+    unit = study.unit
     pairs = zip(day.tolist(), middle.tolist(), strict=True)
     names = np.array([f"{window_name(at, at, unit)}: {as_return(value)}" for at, value in pairs])
     plot.level(0)
@@ -97,11 +98,11 @@ def each_day(study: StudyResults, path: Columns, name: str, title: str) -> Chart
     return plot.svg(f"{title} on each {unit}")
 
 
-def price_and_model(study: StudyResults, detail: Columns) -> Chart:
-    day = _from(detail["day"][0] - 1, detail["day"])
-    price, expected = (100 * _from(1, detail[name]) for name in ("price", "expected_price"))
-    plot = _plot(study, detail["day"], numbers("Value of 100", price, expected), key=True)
-    _guides(plot, detail["day"], np.nan)
+def price_and_model(study: Study, daily: Columns) -> Chart:
+    day = _from(daily["day"][0] - 1, daily["day"])
+    price, expected = (100 * _from(1, daily[name]) for name in ("price", "expected_price"))
+    plot = _plot(study, daily["day"], numbers("Value of 100", price, expected), key=True)
+    _guides(plot, daily["day"], np.nan)
     plot.line(day, expected, RUST)
     plot.line(day, price, width=2)
     plot.key("The stock", BLUE)
@@ -109,7 +110,7 @@ def price_and_model(study: StudyResults, detail: Columns) -> Chart:
     return plot.svg("The stock's price and the path that the model expected")
 
 
-def _groups(study: StudyResults, paths: Mapping[str, Columns]) -> Chart:
+def _groups(study: Study, paths: Mapping[str, Columns]) -> Chart:
     """Up to one running sum for each of GROUP_COLOURS."""
     every_day = np.unique(np.concatenate([path["day"] for path in paths.values()]))
     y = numbers("Mean CAR", [0], *(path["caar"] for path in paths.values()), percent=True)
@@ -119,14 +120,14 @@ def _groups(study: StudyResults, paths: Mapping[str, Columns]) -> Chart:
     for name, path, colour in zip(names, paths.values(), GROUP_COLOURS, strict=False):
         plot.line(_from(path["day"][0] - 1, path["day"]), _from(0, path["caar"]), colour, 2)
         plot.key(name, colour)
-    return plot.svg(f"Each group's mean CAR by {study.returns.unit}")
+    return plot.svg(f"Each group's mean CAR by {study.unit}")
 
 
-def distributions(study: StudyResults) -> list[Chart]:
+def distributions(study: Study) -> list[Chart]:
     windows = study.settings.windows
     cars = (car[~np.isnan(car)] for car in study.events["car"].reshape(-1, len(windows)).T)
     return [
-        _distribution(car, window_name(*window, study.returns.unit))
+        _distribution(car, window_name(*window, study.unit))
         for car, window in zip(cars, windows, strict=True)
         if len(car) >= _ENOUGH_FOR_BARS
     ]

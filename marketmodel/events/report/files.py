@@ -23,7 +23,8 @@ _SHEETS = {
 
 def contents(report: EventReport, notes: Notes) -> Contents:
     frames = dict(report.tables)
-    if daily := report.study.abnormal_returns:
+    if report.job.report.tables:
+        daily = report.study.abnormal_returns()
         frames["abnormal_returns"] = tables.frame(columns.declared(columns.ABNORMAL_RETURNS, daily))
     return Contents(
         partial(_page, report, notes),
@@ -46,16 +47,16 @@ def _document(report: EventReport, notes: Notes) -> dict[str, Any]:
     return {
         "title": report.title,
         "conventions": {
-            "indexes": report.index_names,
-            "factors": study.returns.factors,
-            "returns": study.returns.kind,
+            "indexes": study.index_names,
+            "factors": study.returns.roles.factors,
+            "returns": study.returns.main.kind,
             "excess_returns": report.excess,
             "unit": report.unit,
             "model": settings.model,
             "close": settings.close,
             "estimation": settings.estimation,
             "windows": settings.windows,
-            "min_observations": settings.fewest_days(len(study.returns.factors)),
+            "min_observations": settings.fewest_days(len(study.returns.roles.factors)),
             "confidence": study.confidence,
         },
         "answers": report.answers,

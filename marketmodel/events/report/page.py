@@ -18,7 +18,7 @@ _TERMS = (
 
 def page(report: EventReport, sources: Sequence[tuple[str, str]]) -> bytes:
     study, several = report.study, len(report.estimated) > 1
-    anchors = {event: f"event-{event + 1}" for event in study.daily} if several else {}
+    anchors = {event: f"event-{event + 1}" for event in report.daily} if several else {}
     return html.page(
         "events/report/events.html",
         title=report.title,

@@ -1,8 +1,7 @@
 """What an event study says in the terminal."""
 
 from marketmodel.events.report import tables
-from marketmodel.events.report.view import EventReport
-from marketmodel.events.results import A_FEW
+from marketmodel.events.report.view import A_FEW, EventReport
 from marketmodel.output.printout import Printout, Warnings
 
 

@@ -11,9 +11,9 @@ from marketmodel.core.arrays import Array, Columns, take
 from marketmodel.core.columns import Unit
 from marketmodel.core.text import counted, listing
 from marketmodel.estimation.report import terms as shared
+from marketmodel.events.event_list import EVERY_GROUP
 from marketmodel.events.report import wording as words
 from marketmodel.events.report.view import EventReport, rows_of
-from marketmodel.events.results import EVERY_GROUP
 from marketmodel.output.formats import EMPTY, signed
 from marketmodel.output.tables import Field, RowDetails, Table
 
@@ -146,7 +146,7 @@ def event_windows(report: EventReport, events: Sequence[int]) -> Table:
 
 
 def event_days(report: EventReport, event: int) -> Table:
-    table = report.study.daily[event]
+    table = report.daily[event]
     return Table(
         [
             _days(report, table),

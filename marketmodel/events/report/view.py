@@ -13,12 +13,16 @@ from marketmodel.core.columns import Column, Tabled, Unit
 from marketmodel.core.notices import Fix, Notice
 from marketmodel.core.text import counted, listing
 from marketmodel.data import sentences
+from marketmodel.events.checks import Flagged
 from marketmodel.events.report import columns
 from marketmodel.events.report import wording as words
-from marketmodel.events.results import A_FEW, Flagged, StudyResults
+from marketmodel.events.settings import EventsJob
+from marketmodel.events.study import Study
 from marketmodel.output import tables
 
 Row = Mapping[str, Any]
+A_FEW = 10
+"""The most events that are each shown in full, unless the config says who is."""
 _MOST_FAILURES_SHOWN = 20
 
 
@@ -28,14 +32,12 @@ def rows_of(table: Columns) -> list[dict[str, Any]]:
 
 
 class EventReport:
-    def __init__(self, study: StudyResults, title: str | None = None) -> None:
-        self.study, self._title = study, title
-        self.unit, self.windows = study.returns.unit, study.settings.windows
-        self.shape = len(study.listed.stocks), len(self.windows)
+    def __init__(self, study: Study, job: EventsJob) -> None:
+        self.study, self.job, self.unit, self.windows = study, job, study.unit, job.events.windows
+        self.shape, self.estimated, self.name = study.ok.shape, study.estimated, study.listed.name
         self.status: Array = study.events["status"].reshape(self.shape)
-        self.estimated: Array = np.flatnonzero((self.status == "ok").any(axis=1))
-        self.excess = study.returns.calendars[0].risk_free is not None
-        self.index_names = list(dict.fromkeys(c.index_name for c in study.returns.calendars))
+        self.excess = study.returns.main.risk_free is not None
+        self.factors = study.returns.roles.factors
         summary = rows_of(study.summary)
         self.overall, self.by_group = summary[: len(self.windows)], summary[len(self.windows) :]
 
@@ -50,18 +52,14 @@ class EventReport:
         about_stock = Notice(notice.code, stock, {"of": notice.series or stock, **notice.values})
         return sentences.label(about_stock, words.WORDING)
 
-    def name(self, event: int) -> str:
-        row = event * len(self.windows)
-        return f"{self.study.events['stock'][row]} {self.study.events['date'][row]}".strip()
-
     def window_name(self, row: Row) -> str:
         return words.window_name(row["from"], row["to"], self.unit)
 
     @cached_property
     def title(self) -> str:
         if self.shape[0] == 1:
-            return self._title or f"Event study: {self.name(0)}"
-        return self._title or f"Event study of {counted(self.shape[0], 'event')}"
+            return self.job.title or f"Event study: {self.name(0)}"
+        return self.job.title or f"Event study of {counted(self.shape[0], 'event')}"
 
     @cached_property
     def model(self) -> str:
@@ -70,8 +68,8 @@ class EventReport:
         excess = " less the risk-free rate" if self.excess else ""
         fitted = "tested against" if study.settings.model == "market_adjusted" else "fitted on"
         return (
-            f"{model.format(listing([*self.index_names, *study.returns.factors]))}, in "
-            f"{study.returns.kind} returns{excess}, {fitted} "
+            f"{model.format(listing([*study.index_names, *self.factors]))}, in "
+            f"{study.returns.main.kind} returns{excess}, {fitted} "
             f"{words.window_name(*study.settings.estimation, self.unit)}."
         )
 
@@ -94,7 +92,7 @@ class EventReport:
     def tabled(self) -> dict[str, Tabled]:
         """By the name of each one's file."""
         study = self.study
-        factors = (Column(f"beta_{f}", Unit.NUMBER, f"Beta on {f}") for f in study.returns.factors)
+        factors = (Column(f"beta_{f}", Unit.NUMBER, f"Beta on {f}") for f in self.factors)
         events = dict(columns.declared((*columns.EVENTS, *factors), self.events))
         for heading, values in study.listed.others.items():
             name = heading
@@ -123,6 +121,18 @@ class EventReport:
             sizes[row["group"]] += row["n"]
         return [name for name, _ in sizes.most_common()]
 
+    @cached_property
+    def daily(self) -> dict[int, Columns]:
+        """Day by day, for the events that get a section of the page."""
+        events, word = self.estimated, self.job.report.detail_word
+        if word is None:
+            events = events[
+                pd.Series(self.study.listed.stocks[events]).isin(self.job.report.detail)
+            ]
+        elif word == "none" or (word == "auto" and len(events) > A_FEW):
+            return {}
+        return {event: self.study.day_by_day(event) for event in events.tolist()}
+
     def rows(self, event: int) -> list[dict[str, Any]]:
         """An event's rows of the events table, for the windows in which it was estimated."""
         count = len(self.windows)
@@ -133,14 +143,15 @@ class EventReport:
         """What the stock did on day 0, and the answer for the first window."""
         study, row = self.study, self.rows(event)[0]
         said = [words.event_answer(row, study.confidence, self.unit), words.compounding(row)]
-        if np.isfinite(move := study.outlines[event].day0_return):
-            is_log = study.returns.kind == "log"
+        if np.isfinite(move := study.day0_returns[event]):
+            is_log = study.is_log
             said.insert(0, words.day0_return(row["stock"], row["day0"], move, is_log, self.unit))
         return list(filter(None, said))
 
     def fit_of(self, event: int) -> str:
-        outline, model = self.study.outlines[event], self.study.settings.model
-        return words.fit_of(self.rows(event)[0], outline, model, self.unit)
+        study, row = self.study, self.rows(event)[0]
+        dates, r2 = study.days_fitted(event), study.fits.r2[study.placed.slot[event]]
+        return words.fit_of(row, dates, r2, study.settings.model, self.unit)
 
     @cached_property
     def answers(self) -> list[str]:
@@ -159,7 +170,7 @@ class EventReport:
     def opening(self) -> list[str]:
         if len(self.estimated) == 1:
             said = self.event_opening(self.estimated[0])
-            if self.study.after_close[self.estimated[0]]:
+            if self.study.placed.after_close[self.estimated[0]]:
                 said[0] = f"The news came after the close. {said[0]}"
             return said
         said, terms = [self.answers[self._leading]], rows_of(self.regression)
@@ -232,7 +243,7 @@ class EventReport:
         """What became of every listed event."""
         status, events = self.status, self.study.events
         failed = status == "failed"
-        late = self.study.after_close[self.estimated]
+        late = self.study.placed.after_close[self.estimated]
         moved = (events["date"] != events["day0"])[:: len(self.windows)][self.estimated] & ~late
         counts = {
             "estimated": (status == "ok").all(axis=1),

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from math import expm1, isnan
 from typing import Any, NamedTuple
 
+from marketmodel.core.arrays import Array
 from marketmodel.core.text import counted, listing
 from marketmodel.data.prepare.wording import GAPS
 from marketmodel.data.returns import Gap
-from marketmodel.events.results import HEADLINE, Effect, EventOutline
+from marketmodel.events.averages import Effect
+from marketmodel.events.significance import HEADLINE
 from marketmodel.output.formats import fixed, level, p_is, percent, signed, signed_percent
 from marketmodel.output.glossary import GlossaryTerm
 
@@ -340,11 +342,11 @@ def compounding(row: Mapping[str, Any]) -> str:
     )
 
 
-def fit_of(row: Mapping[str, Any], outline: EventOutline, model: str, unit: str) -> str:
-    """One event's model."""
-    if not outline.fitted_on:
+def fit_of(row: Mapping[str, Any], dates: Array, r2: float, model: str, unit: str) -> str:
+    """One event's model, which was fitted on these `dates`."""
+    if not len(dates):
         return ""
-    days = f"{counted(int(row['n']), unit)} from {' to '.join(outline.fitted_on)}"
+    days = f"{counted(int(row['n']), unit)} from {dates[0]} to {dates[-1]}"
     spread = f"residual deviation is {percent(row['residual_sd'], 2)} a {unit}"
     if model == "market_adjusted":
         return f"Over the {days}, the {spread}."
@@ -353,7 +355,7 @@ def fit_of(row: Mapping[str, Any], outline: EventOutline, model: str, unit: str)
         return f"Over the {days}, the mean return is {alpha}, and the {spread}."
     return (
         f"Fitted on the {days}, beta is {fixed(row['beta'])} and alpha {alpha}. R² is "
-        f"{percent(outline.r2, 0)}, and the {spread}."
+        f"{percent(r2, 0)}, and the {spread}."
     )
 
 

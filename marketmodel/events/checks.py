@@ -1,25 +1,24 @@
-"""Fit the events of one calendar, and check each window: failed, flagged or clean."""
+"""Check each window of one sample's events: failed, flagged or clean."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from marketmodel.core.arrays import Array, blocks, divide
 from marketmodel.core.notices import Notice, notice
-from marketmodel.data.returns import Gap, OddPrice, Severity
+from marketmodel.data.prices import Market
+from marketmodel.data.returns import Gap, OddPrice, Returns, Severity
 from marketmodel.events.abnormal_returns import (
     BLOCK_CELLS,
     EventFits,
     around,
     days_of,
-    fit_events,
     is_market_violent,
 )
 from marketmodel.events.placing import Part
-from marketmodel.events.results import Flagged
+from marketmodel.events.returns import delistings, merged_days, odd_prices
 from marketmodel.events.settings import Events
 
 THIN = 0.25
@@ -30,37 +29,31 @@ _WITHOUT_PRICE = (Gap.NO_PRICE, Gap.INCOMPLETE)
 _LATE_DAYS = 5  # Longer than a weekend between two holidays.
 
 
-@dataclass(frozen=True)
-class CheckedFits:
-    fits: EventFits
-    reasons: Array  # (n, windows) a Notice where the window fails, else None
-    flags: list[tuple[Flagged, Array]]
-    """Each with the (events, windows) that it touches. Its `rows` are those events."""
+class Flagged(NamedTuple):
+    notice: Notice
+    rows: Array  # of the events table
+    in_window: bool = False
+    """It concerns the very returns that are tested, so the page opens with it."""
 
 
-def fit_and_check(part: Part, settings: Events, dates: Array, daily: bool) -> CheckedFits:
-    """`dates` are the events' own, as listed."""
-    calendar = part.calendar
-    fits = fit_events(
-        calendar.stocks,
-        calendar.regressors,
-        part.row,
-        part.day0,
-        settings.estimation,
-        settings.shown,
-        settings.model,
-    )
+def check_windows(
+    part: Part, fits: EventFits, dates: Array, settings: Events, returns: Returns, market: Market
+) -> tuple[Array, list[Flagged]]:
+    """(n, windows) a Notice where the window fails, else None; and the other windows' flags.
+
+    `dates` are the events' own. In `fits`, impossible returns become NaN, and delisted days 0.
+    """
     checks = _WindowChecks(part, settings, fits)
-    checks.odd_prices()
+    checks.odd_prices(odd_prices(part.sample, returns))
     checks.estimation_days()
     if settings.delisted == "keep":
-        checks.delistings()
+        checks.delistings(delistings(part.sample, market))
     checks.missing_returns()
     checks.overlaps()
-    checks.merged_days()
+    checks.merged_days(merged_days(part.sample, market))
     checks.late_days(dates)
-    checks.violent_market(daily)
-    return CheckedFits(fits, checks.reasons, checks.flags)
+    checks.violent_market()
+    return checks.reasons, list(checks.flags())
 
 
 def _grouped(events: Array, *keys: Array) -> Iterator[tuple[tuple[Any, ...], Array]]:
@@ -83,11 +76,12 @@ class _WindowChecks:
     """A window keeps the first reason that it is given."""
 
     def __init__(self, part: Part, settings: Events, fits: EventFits) -> None:
-        self.part, self.settings, self.fits = part, settings, fits
+        self.part, self.sample, self.settings, self.fits = part, part.sample, settings, fits
+        self.everyone = np.arange(len(part.row))
         self.opens, self.closes = (part.day0[:, None] + end for end in np.array(settings.windows).T)
         self.reasons = np.full(self.opens.shape, None)
         self.failed = np.zeros(self.opens.shape, bool)
-        self.flags: list[tuple[Flagged, Array]] = []
+        self._raised: list[tuple[Notice, Array, Array | bool, bool]] = []
 
     def fail(self, why: Notice, events: Array | int, windows: Array | bool = True) -> None:
         fresh = ~self.failed[events] & windows
@@ -97,41 +91,44 @@ class _WindowChecks:
     def flag(
         self, why: Notice, events: Array, windows: Array | bool = True, in_window: bool = False
     ) -> None:
-        touched = np.broadcast_to(windows, (len(events), self.opens.shape[1]))
-        if touched.any():
-            self.flags.append((Flagged(why, events, in_window), touched))
+        if np.any(windows):
+            self._raised.append((why, events, windows, in_window))
 
-    def odd_prices(self) -> None:
+    def flags(self) -> Iterator[Flagged]:
+        for why, events, windows, in_window in self._raised:
+            at, window = np.nonzero(~self.failed[events] & windows)
+            if len(at):
+                rows = self.part.listed[events[at]] * len(self.settings.windows) + window
+                yield Flagged(why, np.sort(rows), in_window)
+
+    def _events_of(self, row: int) -> Array:
+        return np.arange(*self.part.row.searchsorted([row, row + 1]))
+
+    def _date(self, day: int) -> str:
+        return str(self.sample.periods.ends[max(day, 0)])
+
+    def odd_prices(self, prices: Iterable[tuple[int | None, OddPrice]]) -> None:
         """A doubtful price matters only to the events whose days hold it."""
-        day0, (fit_opens, fit_closes) = self.part.day0, self.settings.estimation
-        for odd, events in self._odd_prices_with_events():
+        day0 = self.part.day0
+        fit_opens, fit_closes = (day0[:, None] + end for end in self.settings.estimation)
+        for row, odd in prices:
+            if not len(events := self.everyone if row is None else self._events_of(row)):
+                continue
             inside = (self.opens[events] <= odd.last) & (self.closes[events] >= odd.first)
-            fitted = (day0[events] + fit_opens <= odd.last) & (
-                day0[events] + fit_closes >= odd.first
-            )
+            fitted = (fit_opens[events] <= odd.last) & (fit_closes[events] >= odd.first)
             explained = odd.severity == Severity.UNLIKELY and inside.any()
             if odd.severity == Severity.COULD_BE_REAL or explained:
                 why = odd.notice
-                own = why.series == self.part.calendar.names[self.part.row[events[0]]]
+                own = why.series == self.sample.names[self.part.row[events[0]]]
                 if explained:
                     why = notice("move_at_event", why.series, date=self._date(odd.first), cause=why)
                 self.flag(why, events, inside, in_window=not (own and _is_ordinary_news(why)))
-                self.flag(why, events, fitted[:, None] & ~inside)
+                self.flag(why, events, fitted & ~inside)
                 continue
-            self.fail(odd.notice, events, inside | fitted[:, None])
+            self.fail(odd.notice, events, inside | fitted)
             offsets = np.arange(self.fits.span[0], self.fits.span[1] + 1) + day0[events, None]
             at, day = np.nonzero((offsets >= odd.first) & (offsets <= odd.last))
             self.fits.actual[events[at], day] = self.fits.abnormal[events[at], day] = np.nan
-
-    def _odd_prices_with_events(self) -> Iterator[tuple[OddPrice, Array]]:
-        rows = self.part.row  # In order, as placing leaves them.
-        for row, odd in self.part.calendar.odd_prices:
-            ends = (0, len(rows)) if row is None else rows.searchsorted([row, row + 1])
-            if ends[0] < ends[1]:
-                yield odd, np.arange(*ends)
-
-    def _date(self, day: int) -> str:
-        return str(self.part.calendar.days[max(day, 0)])
 
     def estimation_days(self) -> None:
         fits, part = self.fits, self.part
@@ -159,37 +156,35 @@ class _WindowChecks:
         thin = np.flatnonzero(still >= THIN)
         for (share,), events in _grouped(thin, still[thin].round(2)):
             self.flag(notice("thin_trading", share=share), events)
-        halted = [
-            self._unchanged(slice(None), window).all(axis=1) for window in self.settings.windows
-        ]
-        everyone = np.arange(len(part.row))
-        self.flag(notice("unchanged_in_window"), everyone, np.transpose(halted), in_window=True)
+        windows = self.settings.windows
+        halted = np.transpose([self._unchanged(slice(None), each).all(axis=1) for each in windows])
+        self.flag(notice("unchanged_in_window"), self.everyone, halted, in_window=True)
 
     def _lifetime(self, row: int) -> Notice | None:
-        days = np.flatnonzero(~np.isnan(self.part.calendar.stocks[row]))
+        days = np.flatnonzero(~np.isnan(self.sample.stocks[row]))
         if not len(days):
             return None
         return notice("returns_run", first=self._date(days[0]), last=self._date(days[-1]))
 
     def _unchanged(self, events: slice, offsets: tuple[int, int]) -> Array:
-        calendar, day0 = self.part.calendar, self.part.day0[events]
-        returns = around(calendar.stocks, self.part.row[events], day0, offsets)
-        if calendar.risk_free is not None:
-            returns += around(calendar.risk_free[None], np.zeros_like(day0), day0, offsets)
+        sample, day0 = self.sample, self.part.day0[events]
+        returns = around(sample.stocks, self.part.row[events], day0, offsets)
+        if sample.risk_free is not None:
+            returns += around(sample.risk_free[None], np.zeros_like(day0), day0, offsets)
         return np.asarray(returns == 0)
 
-    def delistings(self) -> None:
+    def delistings(self, last_returns: Iterable[tuple[int, int]]) -> None:
         """The days after a stock's last return count as 0, as do those of a halt just before it."""
-        calendar, fits = self.part.calendar, self.fits
-        for row, last in calendar.delistings.items():
-            events = np.arange(*self.part.row.searchsorted([row, row + 1]))
+        sample, fits = self.sample, self.fits
+        for row, last in last_returns:
+            events = self._events_of(row)
             events = events[self.part.day0[events] + fits.span[1] >= last - _LONGEST_HALT]
             if not len(events):
                 continue
-            traded = np.flatnonzero(~np.isin(calendar.gaps[row, :last], _WITHOUT_PRICE))
+            traded = np.flatnonzero(~np.isin(sample.gaps[row, :last], _WITHOUT_PRICE))
             halted = max(traded[-1] + 1 if len(traded) else last, last - _LONGEST_HALT)
             days = self.part.day0[events, None] + np.arange(fits.span[0], fits.span[1] + 1)
-            at, day = np.nonzero((days >= halted) & (days != last) & (days < len(calendar.days)))
+            at, day = np.nonzero((days >= halted) & (days != last) & (days < len(sample.periods)))
             gone = events[at], day
             fits.listed[gone], fits.actual[gone], fits.abnormal[gone] = False, 0, 0
             opens, closes, date = self.opens[events], self.closes[events], self._date(last)
@@ -199,16 +194,16 @@ class _WindowChecks:
             self.flag(notice("delisted", date=date), events, closes >= last, in_window=True)
 
     def missing_returns(self) -> None:
-        calendar, count = self.part.calendar, len(self.part.calendar.days)
+        sample, count = self.sample, len(self.sample.periods)
         outside = (self.opens < 0) | (self.closes >= count)
         why = notice("window_outside", first=self._date(0), last=self._date(count - 1))
-        self.fail(why, np.arange(len(outside)), outside)
+        self.fail(why, self.everyone, outside)
         for number, window in enumerate(self.settings.windows):
             lacking = ~np.isfinite(self.fits.abnormal[:, days_of(window, self.fits.span)])
             events = np.flatnonzero(lacking.any(axis=1) & ~self.failed[:, number])
             days = self.opens[events, number] + lacking[events].argmax(axis=1)
             cells = self.part.row[events], days
-            keys = np.isfinite(calendar.stocks[cells]), days, calendar.gaps[cells]
+            keys = np.isfinite(sample.stocks[cells]), days, sample.gaps[cells]
             for (has_return, day, gap), members in _grouped(events, *keys):
                 code = "window_lacks_factor" if has_return else "window_lacks_return"
                 cause = notice(f"gap_{Gap(gap).name.lower()}") if gap else None
@@ -223,23 +218,22 @@ class _WindowChecks:
         close = apart[:, None] <= (self.closes - self.opens)[:1]
         shared[1:] |= close
         shared[:-1] |= close
-        self.flag(notice("windows_overlap"), np.arange(len(shared)), shared)
+        self.flag(notice("windows_overlap"), self.everyone, shared)
 
-    def merged_days(self) -> None:
+    def merged_days(self, merged: Mapping[int, Array]) -> None:
         touched = np.zeros(self.failed.shape, bool)
-        for row, days in self.part.calendar.merged.items():
-            events = slice(*self.part.row.searchsorted([row, row + 1]))
+        for row, days in merged.items():
+            events = self._events_of(row)
             before = days.searchsorted(self.opens[events])
             touched[events] = days.searchsorted(self.closes[events], "right") > before
-        self.flag(notice("day_merged"), np.arange(len(touched)), touched, in_window=True)
+        self.flag(notice("day_merged"), self.everyone, touched, in_window=True)
 
-    def violent_market(self, daily: bool) -> None:
+    def violent_market(self) -> None:
         """One flag serves every such window, because it doubts only an event's own tests."""
-        tested = np.flatnonzero(~np.isnan(self.fits.s))
+        tested, daily = np.flatnonzero(~np.isnan(self.fits.s)), self.sample.periods.unit == "day"
         violent = [is_market_violent(self.fits, each, daily) for each in self.settings.windows]
         self.flag(notice("violent_market"), tested, np.transpose(violent)[tested])
 
     def late_days(self, dates: Array) -> None:
-        part, calendar = self.part, self.part.calendar
-        late = calendar.starts[part.day0] - dates > np.timedelta64(_LATE_DAYS, "D")
+        late = self.sample.periods.starts[self.part.day0] - dates > np.timedelta64(_LATE_DAYS, "D")
         self.flag(notice("day0_late"), np.flatnonzero(late))
