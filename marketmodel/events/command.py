@@ -26,8 +26,7 @@ from marketmodel.data.sources import source_lines
 from marketmodel.data.yahoo.downloads import Span
 from marketmodel.errors import ConfigError
 from marketmodel.events.event_list import EventList, read_events, respelt
-from marketmodel.events.report.files import contents
-from marketmodel.events.report.printout import printout
+from marketmodel.events.report.files import contents, printout
 from marketmodel.events.report.view import EventReport
 from marketmodel.events.report.wording import WORDING
 from marketmodel.events.returns import days_needed

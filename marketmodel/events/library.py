@@ -27,10 +27,10 @@ from marketmodel.events import event_list as reading
 from marketmodel.events.command import Studied, saved, studied
 from marketmodel.events.event_list import EventList
 from marketmodel.events.report import columns
-from marketmodel.events.report.printout import printout
+from marketmodel.events.report.files import page, printout
 from marketmodel.events.report.tables import paper
 from marketmodel.events.settings import NO_CLOSE, EventReportSettings, EventsJob, ReturnModel
-from marketmodel.output import notebook, tables
+from marketmodel.output import notebook
 from marketmodel.output.outcome import Location, Outcome, folder_for
 
 if TYPE_CHECKING:
@@ -82,8 +82,7 @@ class EventStudy:
     @cached_property
     def abnormal_returns(self) -> pd.DataFrame:
         daily = self._studied.study.abnormal_returns()
-        table = tables.frame(columns.declared(columns.ABNORMAL_RETURNS, daily))
-        return self._with_own_labels(table, daily["event"])
+        return self._with_own_labels(columns.daily_frame(daily), daily["event"])
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -166,8 +165,6 @@ class EventStudy:
         return notebook.as_text(printout(self._studied.report))
 
     def _repr_html_(self) -> str:
-        from marketmodel.events.report.page import page
-
         return notebook.framed(page(self._studied.report, self._studied.sources))
 
 

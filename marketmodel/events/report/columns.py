@@ -1,7 +1,10 @@
 """The columns of an event study's tables, in the files' order."""
 
+import pandas as pd
+
 from marketmodel.core.arrays import Columns
 from marketmodel.core.columns import Column, Tabled, Unit
+from marketmodel.output import tables
 
 _TEXT, _COUNT, _RETURN, _NUMBER, _P = Unit.TEXT, Unit.COUNT, Unit.RETURN, Unit.NUMBER, Unit.P_VALUE
 
@@ -73,7 +76,7 @@ BY_DAY = (
     Column("positive", Unit.FRACTION, "Above 0"),
     *_with_bounds(Column("caar", _RETURN, "Running sum")),
 )
-ABNORMAL_RETURNS = (
+_ABNORMAL_RETURNS = (
     *(*_EVENT, _DAY, Column("trading_day", _TEXT, "Trading day")),
     Column("return", _RETURN, "Return"),
     Column("expected", _RETURN, "Expected"),
@@ -87,3 +90,7 @@ ABNORMAL_RETURNS = (
 def declared(columns: tuple[Column, ...], values: Columns) -> Tabled:
     """Those of the columns that this study has."""
     return {column: values[column.name] for column in columns if column.name in values}
+
+
+def daily_frame(abnormal_returns: Columns) -> pd.DataFrame:
+    return tables.frame(declared(_ABNORMAL_RETURNS, abnormal_returns))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,21 +13,23 @@ from marketmodel.core.text import counted, listing
 from marketmodel.estimation.report import terms as shared
 from marketmodel.events.event_list import EVERY_GROUP
 from marketmodel.events.report import wording as words
-from marketmodel.events.report.view import EventReport, rows_of
+from marketmodel.events.report.view import EventReport
 from marketmodel.output.formats import EMPTY, signed
 from marketmodel.output.tables import Field, RowDetails, Table
 
+Item = TypeVar("Item")
 _return = partial(Field, unit=Unit.RETURN, decimals=2)
+_effect = partial(Field, unit=Unit.ANY_SIZE, decimals=3)
 _p = partial(Field, unit=Unit.P_VALUE)
-_MOST_TERMS_ACROSS = 6
+_MOST_ACROSS = 6
 
 
-def of_group(table: Columns, group: str = EVERY_GROUP) -> Columns:
+def _of_group(table: Columns, group: str = EVERY_GROUP) -> Columns:
     return take(table, table["group"] == group)
 
 
 def _windows(report: EventReport, table: Columns) -> Field:
-    return Field("Window", [report.window_name(row) for row in rows_of(table)])
+    return Field("Window", [row["window"] for row in report.rows(table)])
 
 
 def _with_interval(label: str, table: Columns, name: str, **more: Any) -> Field:
@@ -50,16 +52,16 @@ def means(report: EventReport, by_group: bool = False) -> Table:
         Field("Events", table["n"], Unit.COUNT),
     ]
     notes = [
-        f"{row['group'] + ', ' if by_group else ''}{report.window_name(row)}: {words.STARRED}"
-        for row in rows_of(table)
+        f"{row['group'] + ', ' if by_group else ''}{row['window']}: {words.INTERVAL_DISAGREES}"
+        for row in report.rows(table)
         if words.disagreement(row)
     ]
-    noun = "group" if len(rows) > 2 * len(report.windows) * _MOST_TERMS_ACROSS else ""
+    noun = "group" if len(rows) > 2 * len(report.windows) * _MOST_ACROSS else ""
     return Table(fields, notes=notes[:10], confidence=report.study.confidence, row_noun=noun)
 
 
 def other_averages(report: EventReport) -> Table:
-    table = of_group(report.study.summary)
+    table = _of_group(report.study.summary)
     fields = [
         _windows(report, table),
         _with_interval("Weighted mean", table, "weighted", term=words.WEIGHTED_MEAN),
@@ -71,7 +73,7 @@ def other_averages(report: EventReport) -> Table:
 
 
 def _each_test(report: EventReport) -> dict[str, Columns]:
-    tests = of_group(report.study.tests)
+    tests = _of_group(report.study.tests)
     return {code: take(tests, tests["test"] == code) for code in words.TESTS}
 
 
@@ -80,7 +82,7 @@ def tests(report: EventReport) -> Table:
     return Table(
         [
             Field("Test", [test.name for test in words.TESTS.values()]),
-            *(_p(f"p, {report.window_name(row)}", p[:, i]) for i, row in enumerate(report.overall)),
+            *(_p(f"p, {row['window']}", p[:, i]) for i, row in enumerate(report.overall)),
             Field("When it misleads", [test.misleads for test in words.TESTS.values()]),
         ],
         notes=[report.without_history],
@@ -90,17 +92,12 @@ def tests(report: EventReport) -> Table:
 def regression(report: EventReport) -> Table | None:
     if not (table := report.regression):
         return None
-    estimate = Field(
-        "Effect on the CAR",
-        table["estimate"],
-        Unit.ANY_SIZE,
-        decimals=3,
-        interval=(table["low"], table["high"]),
-        interval_term=shared.INTERVAL,
-    )
+    bounds = table["low"], table["high"]
     fields = [
         Field("Term", table["term"]),
-        estimate,
+        _effect(
+            "Effect on the CAR", table["estimate"], interval=bounds, interval_term=shared.INTERVAL
+        ),
         _p("p", table["p"], term=shared.P),
         _windows(report, table),
         Field("Events", table["n"], Unit.COUNT),
@@ -110,7 +107,7 @@ def regression(report: EventReport) -> Table | None:
 
 
 def by_day(report: EventReport) -> Table:
-    table = of_group(report.study.by_day)
+    table = _of_group(report.study.by_day)
     fields = [
         _days(report, table),
         _with_interval("Mean abnormal return", table, "aar"),
@@ -128,9 +125,7 @@ def _days(report: EventReport, table: Columns) -> Field:
 
 def event_windows(report: EventReport, events: Sequence[int]) -> Table:
     """Some events' own tests, in each window that was estimated."""
-    count = len(report.windows)
-    rows = np.add.outer(np.multiply(events, count), np.arange(count)).ravel()
-    table = take(report.events, rows := rows[report.events["status"][rows] == "ok"])
+    table = report.estimates(events)
     fields = [
         _windows(report, table),
         _with_interval("CAR", table, "car", term=words.CAR),
@@ -140,8 +135,8 @@ def event_windows(report: EventReport, events: Sequence[int]) -> Table:
         _return("Buy and hold", table["bhar"], term=words.BUY_AND_HOLD),
     ]
     if len(events) > 1:
-        fields.insert(0, Field("Event", list(map(report.name, rows // count))))
-    notes = words.own_test_limits(rows_of(table), report.study.confidence, report.unit)
+        fields.insert(0, Field("Event", table["stock"] + " " + table["date"]))
+    notes = words.own_test_limits(report.rows(table), report.study.confidence, report.unit)
     return Table(fields, notes=notes, confidence=report.study.confidence)
 
 
@@ -166,9 +161,9 @@ def events(report: EventReport, anchors: Mapping[int, str]) -> Table:
     table = {name: values.reshape(report.shape) for name, values in report.events.items()}
     fields = [Field("Event", list(map(report.name, range(report.shape[0]))))]
     for number, row in enumerate(report.overall):
-        fields.append(_return(f"CAR, {report.window_name(row)}", table["car"][:, number]))
+        fields.append(_return(f"CAR, {row['window']}", table["car"][:, number]))
         fields.append(_p("p", table["car_p"][:, number]))
-    is_estimated = (report.status == "ok").any(axis=1)
+    is_estimated = report.study.ok.any(axis=1)
     for label, name in ((f"{report.unit.capitalize()} 0", "day0"), ("Group", "group")):
         if name in table:  # Left empty, they make room for the reason why a row failed.
             fields.append(Field(label, np.where(is_estimated, table[name][:, 0], EMPTY)))
@@ -204,14 +199,14 @@ def events(report: EventReport, anchors: Mapping[int, str]) -> Table:
 def paper(report: EventReport) -> list[Table]:
     """Windows as rows, with statistics in brackets and stars."""
     if len(report.estimated) == 1:
-        table = take(report.events, report.events["status"] == "ok")
+        table = report.estimates(report.estimated)
         car = _starred("CAR", table, "car", "car_t", "car_p", "t statistic")
         fields = [_windows(report, table), car, _p("p of SQ", table["sq_p"])]
         fields.append(_return("Buy and hold", table["bhar"]))
         return [
             Table(fields, f"Abnormal returns: {report.name(report.estimated[0])}", [report.model])
         ]
-    summary, overall = report.study.summary, of_group(report.study.summary)
+    summary, overall = report.study.summary, _of_group(report.study.summary)
     headline = "the statistic of the headline test (overlap-adjusted BMP)"
     notes = [report.model, report.without_history]
 
@@ -234,8 +229,8 @@ def paper(report: EventReport) -> list[Table]:
         Table(fields, "Cumulative abnormal returns", notes),
         Table([fields[0], *statistics], "Test statistics", [report.without_history]),
     ]
-    for start in range(0, len(report.groups), _MOST_TERMS_ACROSS):
-        groups = {g: of_group(summary, g) for g in report.groups[start:][:_MOST_TERMS_ACROSS]}
+    for some in _page_wide(report.groups):
+        groups = {name: _of_group(summary, name) for name in some}
         each = (mean_car(name, table) for name, table in groups.items())
         sizes = [f"{name}, {_count_range(table['n'])}" for name, table in groups.items()]
         tables.append(Table([fields[0], *each], "Mean CAR by group", [f"{'; '.join(sizes)}."]))
@@ -255,25 +250,24 @@ def _starred(label: str, table: Columns, name: str, t: str, p: str, in_brackets:
 def _regression_for_paper(report: EventReport) -> list[Table]:
     if not (table := report.regression):
         return []
-    frame = pd.DataFrame(table).set_index(["from", "to"])
-    each_window, terms = frame[~frame.index.duplicated()], pd.unique(table["term"]).tolist()
+    rows = report.rows(table)
+    cells = {(row["window"], row["term"]): row for row in rows}
+    windows, terms = {row["window"]: row for row in rows}, pd.unique(table["term"]).tolist()
     fields = []
-    for term in terms:
-        own = frame[frame["term"] == term].reindex(each_window.index)
-        estimate, t, p = (own[name].to_numpy(float) for name in ("estimate", "t", "p"))
-        statistic = Field("t statistic", t, Unit.NUMBER)
+    for term in terms:  # A category may be in some windows only.
+        own = [cells.get((window, term), {}) for window in windows]
+        estimate, t, p = ([row.get(name, np.nan) for row in own] for name in ("estimate", "t", "p"))
         fields.append(
-            Field(term, estimate, Unit.ANY_SIZE, decimals=3, statistic=statistic, stars=p)
+            _effect(term, estimate, statistic=Field("t statistic", t, Unit.NUMBER), stars=p)
         )
-    windows = Field("Window", [words.window_name(a, b, report.unit) for a, b in each_window.index])
+    names = Field("Window", list(windows))
     fit = [
-        Field("Events", each_window["n"].to_numpy(), Unit.COUNT),
-        Field("R²", each_window["r2"].to_numpy(), Unit.FRACTION),
+        Field("Events", [row["n"] for row in windows.values()], Unit.COUNT),
+        Field("R²", [row["r2"] for row in windows.values()], Unit.FRACTION),
     ]
-    caption = f"Regression of the CAR on {listing(terms[1:], 4)}"
-    return [
-        Table(
-            [windows, *fields[start:][:_MOST_TERMS_ACROSS], *fit], caption, report.regression_notes
-        )
-        for start in range(0, len(fields), _MOST_TERMS_ACROSS)
-    ]
+    caption, notes = f"Regression of the CAR on {listing(terms[1:], 4)}", report.regression_notes
+    return [Table([names, *some, *fit], caption, notes) for some in _page_wide(fields)]
+
+
+def _page_wide(columns: list[Item]) -> list[list[Item]]:
+    return [columns[at : at + _MOST_ACROSS] for at in range(0, len(columns), _MOST_ACROSS)]

@@ -1,9 +1,8 @@
 """An event study as every output sees it: its tables, and its results in words."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,19 +15,14 @@ from marketmodel.data import sentences
 from marketmodel.events.checks import Flagged
 from marketmodel.events.report import columns
 from marketmodel.events.report import wording as words
+from marketmodel.events.report.wording import Row
 from marketmodel.events.settings import EventsJob
 from marketmodel.events.study import Study
 from marketmodel.output import tables
 
-Row = Mapping[str, Any]
 A_FEW = 10
 """The most events that are each shown in full, unless the config says who is."""
 _MOST_FAILURES_SHOWN = 20
-
-
-def rows_of(table: Columns) -> list[dict[str, Any]]:
-    cells = zip(*(values.tolist() for values in table.values()), strict=True)
-    return [dict(zip(table, row, strict=True)) for row in cells]
 
 
 class EventReport:
@@ -38,7 +32,7 @@ class EventReport:
         self.status: Array = study.events["status"].reshape(self.shape)
         self.excess = study.returns.main.risk_free is not None
         self.factors = study.returns.roles.factors
-        summary = rows_of(study.summary)
+        summary = self.rows(study.summary)
         self.overall, self.by_group = summary[: len(self.windows)], summary[len(self.windows) :]
 
     def parts(self, notice: Notice) -> list[str | Fix]:
@@ -52,8 +46,10 @@ class EventReport:
         about_stock = Notice(notice.code, stock, {"of": notice.series or stock, **notice.values})
         return sentences.label(about_stock, words.WORDING)
 
-    def window_name(self, row: Row) -> str:
-        return words.window_name(row["from"], row["to"], self.unit)
+    def rows(self, table: Columns) -> list[Row]:
+        cells = zip(*(values.tolist() for values in table.values()), strict=True)
+        rows = (dict(zip(table, row, strict=True)) for row in cells)
+        return [r | {"window": words.window_name(r["from"], r["to"], self.unit)} for r in rows]
 
     @cached_property
     def title(self) -> str:
@@ -133,33 +129,33 @@ class EventReport:
             return {}
         return {event: self.study.day_by_day(event) for event in events.tolist()}
 
-    def rows(self, event: int) -> list[dict[str, Any]]:
-        """An event's rows of the events table, for the windows in which it was estimated."""
-        count = len(self.windows)
-        rows = rows_of(take(self.events, slice(event * count, (event + 1) * count)))
-        return [row for row in rows if row["status"] == "ok"]
+    def estimates(self, events: Sequence[int] | Array) -> Columns:
+        """Their rows of the events table, for the windows in which they were estimated."""
+        at, window = np.nonzero(self.study.ok[events])
+        return take(self.events, np.take(events, at) * len(self.windows) + window)
 
     def event_opening(self, event: int) -> list[str]:
         """What the stock did on day 0, and the answer for the first window."""
-        study, row = self.study, self.rows(event)[0]
-        said = [words.event_answer(row, study.confidence, self.unit), words.compounding(row)]
+        study, row = self.study, self.rows(self.estimates([event]))[0]
+        said = [words.event_answer(row, study.confidence), words.compounding(row)]
         if np.isfinite(move := study.day0_returns[event]):
-            is_log = study.is_log
-            said.insert(0, words.day0_return(row["stock"], row["day0"], move, is_log, self.unit))
+            said.insert(0, words.day0_return(row, move, study.is_log, self.unit))
         return list(filter(None, said))
 
     def fit_of(self, event: int) -> str:
-        study, row = self.study, self.rows(event)[0]
+        study, row = self.study, self.rows(self.estimates([event]))[0]
         dates, r2 = study.days_fitted(event), study.fits.r2[study.placed.slot[event]]
         return words.fit_of(row, dates, r2, study.settings.model, self.unit)
 
     @cached_property
     def answers(self) -> list[str]:
         """One for each window."""
-        confidence, unit = self.study.confidence, self.unit
-        if len(self.estimated) == 1:
-            return [words.event_answer(r, confidence, unit) for r in self.rows(self.estimated[0])]
-        return [words.answer(row, confidence, unit) for row in self.overall]
+        confidence = self.study.confidence
+        if len(self.estimated) > 1:
+            return [words.mean_answer(row, confidence) for row in self.overall]
+        return [
+            words.event_answer(r, confidence) for r in self.rows(self.estimates(self.estimated))
+        ]
 
     @cached_property
     def _leading(self) -> int:
@@ -173,11 +169,12 @@ class EventReport:
             if self.study.placed.after_close[self.estimated[0]]:
                 said[0] = f"The news came after the close. {said[0]}"
             return said
-        said, terms = [self.answers[self._leading]], rows_of(self.regression)
+        said, terms = [self.answers[self._leading]], self.rows(self.regression)
         if terms:
-            first = [t for t in terms if (t["from"], t["to"]) == (terms[0]["from"], terms[0]["to"])]
-            on_group, confidence = self.explains_by_group, self.study.confidence
-            said.append(words.explanation_answer(first[1:], on_group, confidence, self.unit))
+            _, *slopes = (term for term in terms if term["window"] == terms[0]["window"])
+            said.append(
+                words.explanation_answer(slopes, self.explains_by_group, self.study.confidence)
+            )
         return list(filter(None, said))
 
     @cached_property
@@ -185,17 +182,16 @@ class EventReport:
         """What qualifies the opening's test of the mean."""
         row, few = self.overall[self._leading], []
         if row["n"] <= A_FEW:
-            estimated = np.flatnonzero(self.status[:, self._leading] == "ok")
-            few = rows_of(take(self.events, estimated * len(self.windows) + self._leading))
+            estimated = np.flatnonzero(self.study.ok[:, self._leading])
+            few = self.rows(take(self.events, estimated * len(self.windows) + self._leading))
         little_power = words.few_events(row, few, self.study.confidence)
         said = words.disagreement(row), little_power, self.without_history
         return list(filter(None, said)) if len(self.estimated) > 1 else []
 
     @cached_property
     def without_history(self) -> str:
-        events = self.study.events
-        lacking = (events["status"] == "ok") & np.isnan(events["residual_sd"])
-        if not (count := lacking.reshape(self.shape).any(axis=1).sum()):
+        lacking = self.study.ok & np.isnan(self.study.events["residual_sd"]).reshape(self.shape)
+        if not (count := lacking.any(axis=1).sum()):
             return ""
         return (
             f"With too few estimation {self.unit}s for {counted(int(count), 'event')}, the mean is "
@@ -246,7 +242,7 @@ class EventReport:
         late = self.study.placed.after_close[self.estimated]
         moved = (events["date"] != events["day0"])[:: len(self.windows)][self.estimated] & ~late
         counts = {
-            "estimated": (status == "ok").all(axis=1),
+            "estimated": self.study.ok.all(axis=1),
             "estimated in some windows only": failed.any(axis=1) & ~failed.all(axis=1),
             "failed": failed.all(axis=1),
             "repeated": status[:, 0] == "repeat",
@@ -281,10 +277,10 @@ class EventReport:
         """A few failures in full. Of many, the first of each kind stands for the rest."""
         if len(self.failures) <= _MOST_FAILURES_SHOWN:
             return [(f"{name} failed.", why) for name, why in self.failures]
-        kinds: dict[str, list[tuple[str, Notice]]] = {}
+        kinds = defaultdict(list)
         for name, why in self.failures:
             kind = "the stock's data" if why.series else self.label(why, "")
-            kinds.setdefault(kind, []).append((name, why))
+            kinds[kind].append((name, why))
         return [
             (f"{counted(len(each), 'event')} failed ({kind}), such as {name}.", why)
             if len(each) > 1
@@ -305,7 +301,7 @@ class EventReport:
         passed = (self.study.events["crosscheck"] == "pass").any() and not self.disputed
         return "Cross-checked with statsmodels." if passed else ""
 
-    def events_of(self, flags: Sequence[Flagged]) -> Array:
+    def _events_of(self, flags: Sequence[Flagged]) -> Array:
         rows = np.concatenate([np.empty(0, int), *(flag.rows for flag in flags)])
         return np.unique(rows // len(self.windows))
 
@@ -315,7 +311,7 @@ class EventReport:
         named = []
         for flag in self.study.flags:
             if flag.in_window:
-                events = self.events_of([flag])
+                events = self._events_of([flag])
                 more = f" and {len(events) - 3:,} more" if len(events) > 3 else ""
                 named.append((", ".join(map(self.name, events[:3])) + more, flag.notice))
         return named
@@ -324,19 +320,19 @@ class EventReport:
     def flags_by_event(self) -> dict[int, list[Notice]]:
         flags: dict[int, list[Notice]] = {}
         for flag in self.study.flags:
-            for event in self.events_of([flag]).tolist():
+            for event in self._events_of([flag]).tolist():
                 if flag.notice not in flags.setdefault(event, []):
                     flags[event].append(flag.notice)
         return flags
 
     @cached_property
     def flag_counts(self) -> str:
-        kinds: dict[str, list[Flagged]] = {}
+        kinds = defaultdict(list)
         for flag in self.study.flags:
             kind = "a doubtful price" if flag.notice.series else self.label(flag.notice, "")
-            kinds.setdefault(kind, []).append(flag)
-        parts = [f"{kind} ({len(self.events_of(flags)):,})" for kind, flags in kinds.items()]
-        flagged = counted(len(self.events_of(self.study.flags)), "event")
+            kinds[kind].append(flag)
+        parts = [f"{kind} ({len(self._events_of(flags)):,})" for kind, flags in kinds.items()]
+        flagged = counted(len(self._events_of(self.study.flags)), "event")
         return f"{flagged} flagged and kept in: {', '.join(parts)}." if parts else ""
 
 

@@ -13,6 +13,8 @@ from marketmodel.events.significance import HEADLINE
 from marketmodel.output.formats import fixed, level, p_is, percent, signed, signed_percent
 from marketmodel.output.glossary import GlossaryTerm
 
+Row = Mapping[str, Any]
+"""Of one of the study's tables, with its `window` in words."""
 _NOTICEABLE = 0.01
 _VIOLENT_MARKET = "own tests unreliable in a violent market"
 _MOST_NAMED = 3
@@ -228,7 +230,7 @@ TESTS = {
         "events, and with under six cannot reject at 5%.",
     ),
 }
-STARRED = (
+INTERVAL_DISAGREES = (
     "The mean's interval and the test disagree, because the test gives more weight to calm stocks."
 )
 EFFECTS = {
@@ -239,24 +241,27 @@ EFFECTS = {
 }
 
 
-def window_name(first: int, last: int, unit: str = "day") -> str:
-    days = signed(first, 0) if first == last else f"{signed(first, 0)} to {signed(last, 0)}"
-    return f"{unit} {days}" if first == last else f"{unit}s {days}"
+def window_name(first: int, last: int, unit: str) -> str:
+    start, end = signed(first, 0), signed(last, 0)
+    return f"{unit} {start}" if first == last else f"{unit}s {start} to {end}"
 
 
 def as_return(value: float) -> str:
     return signed_percent(value, 3 if 0 < abs(value) < 0.00005 else 2)
 
 
-def bounds(row: Mapping[str, Any], name: str) -> str:
+def _bounds(row: Row, name: str) -> str:
     low, high = row[f"{name}_low"], row[f"{name}_high"]
     return "none" if isnan(low) else f"{as_return(low)} to {as_return(high)}"
 
 
-def answer(row: Mapping[str, Any], confidence: float, unit: str) -> str:
+def _during(row: Row) -> str:
+    return f"{'On' if row['from'] == row['to'] else 'Over'} {row['window']}"
+
+
+def mean_answer(row: Row, confidence: float) -> str:
     """One window of the summary, for two events or more."""
-    window, effect = window_name(row["from"], row["to"], unit), row["finding"]
-    lead = f"{'On' if row['from'] == row['to'] else 'Over'} {window}"
+    lead, effect = _during(row), row["finding"]
     if not row["n"]:
         return f"{lead}, no event could be estimated."
     if row["n"] == 1:
@@ -267,7 +272,7 @@ def answer(row: Mapping[str, Any], confidence: float, unit: str) -> str:
     if effect == Effect.UNTESTABLE:
         why = "the events' returns are copies of each other"
         return f"{lead}. It cannot be tested, because {why if row['n'] > 1 else _NO_HISTORY}."
-    lead += f" ({level(confidence)} interval {bounds(row, 'caar')})."
+    lead += f" ({level(confidence)} interval {_bounds(row, 'caar')})."
     test = "the headline test" if row["test"] == HEADLINE else "the t test"
     verdict = f"By {test}, the data cannot tell it from 0 ({p_is(row['p'])})."
     if effect != Effect.NOT_DISTINCT:
@@ -275,9 +280,7 @@ def answer(row: Mapping[str, Any], confidence: float, unit: str) -> str:
     return f"{lead} {verdict}"
 
 
-def few_events(
-    row: Mapping[str, Any], events: Sequence[Mapping[str, Any]], confidence: float
-) -> str:
+def few_events(row: Row, events: Sequence[Row], confidence: float) -> str:
     """A test of the mean of a few events can miss effects that are plain in each."""
     if row["finding"] != Effect.NOT_DISTINCT or len(events) < 2:
         return ""
@@ -289,11 +292,11 @@ def few_events(
     return f"{said} Each by its own t test, {count} of the {len(events)} {verb} from 0."
 
 
-def disagreement(row: Mapping[str, Any]) -> str:
+def disagreement(row: Row) -> str:
     """Why the mean's interval does not say what the headline test says, if it does not."""
     if row["finding"] == row["effect_by_interval"]:
         return ""
-    own = f"its interval, {bounds(row, 'weighted')}, agrees with the test"
+    own = f"its interval, {_bounds(row, 'weighted')}, agrees with the test"
     if isnan(row["weighted_low"]):
         own = "with so few events of such unequal weight it has no finite interval"
     return (
@@ -303,24 +306,21 @@ def disagreement(row: Mapping[str, Any]) -> str:
     )
 
 
-def day0_return(stock: str, date: str, value: float, is_log: bool, unit: str) -> str:
-    move = f"On {unit} 0, {date}, {stock} returned {as_return(expm1(value) if is_log else value)}"
+def day0_return(row: Row, value: float, is_log: bool, unit: str) -> str:
+    simple = as_return(expm1(value) if is_log else value)
+    move = f"On {unit} 0, {row['day0']}, {row['stock']} returned {simple}"
     return f"{move}, which is a log return of {as_return(value)}." if is_log else f"{move}."
 
 
-def event_answer(row: Mapping[str, Any], confidence: float, unit: str) -> str:
+def event_answer(row: Row, confidence: float) -> str:
     """One event in one window."""
-    window = window_name(row["from"], row["to"], unit)
-    words = (
-        f"{'On' if row['from'] == row['to'] else 'Over'} {window}, {row['stock']} has an abnormal "
-        f"return of {as_return(row['car'])}"
-    )
+    words = f"{_during(row)}, {row['stock']} has an abnormal return of {as_return(row['car'])}"
     if isnan(row["car_p"]):
         return f"{words}. It cannot be tested, because {_NO_HISTORY}."
     by_t, by_sq = (row[p] < 1 - confidence for p in ("car_p", "sq_p"))
     verdict = "It differs from 0" if by_t else "The data cannot tell it from 0"
     words += (
-        f" ({level(confidence)} interval {bounds(row, 'car')}). "
+        f" ({level(confidence)} interval {_bounds(row, 'car')}). "
         f"{verdict} by the t test ({p_is(row['car_p'])})"
     )
     if _VIOLENT_MARKET in row["flags"] and (by_t or by_sq):
@@ -333,7 +333,7 @@ def event_answer(row: Mapping[str, Any], confidence: float, unit: str) -> str:
     return f"{words}, but the SQ test {other} ({p_is(row['sq_p'])})."
 
 
-def compounding(row: Mapping[str, Any]) -> str:
+def compounding(row: Row) -> str:
     if abs(row["bhar"] - row["car"]) <= _NOTICEABLE:
         return ""
     return (
@@ -342,7 +342,7 @@ def compounding(row: Mapping[str, Any]) -> str:
     )
 
 
-def fit_of(row: Mapping[str, Any], dates: Array, r2: float, model: str, unit: str) -> str:
+def fit_of(row: Row, dates: Array, r2: float, model: str, unit: str) -> str:
     """One event's model, which was fitted on these `dates`."""
     if not len(dates):
         return ""
@@ -359,40 +359,37 @@ def fit_of(row: Mapping[str, Any], dates: Array, r2: float, model: str, unit: st
     )
 
 
-def _earlier_windows(row: Mapping[str, Any]) -> int:
+def _earlier_windows(row: Row) -> int:
     return int(row["n"] // (row["to"] - row["from"] + 1))
 
 
-def _lowest_sq_p(row: Mapping[str, Any]) -> float:
+def _lowest_sq_p(row: Row) -> float:
     return 2 / (_earlier_windows(row) + 1)
 
 
-def own_test_limits(rows: Sequence[Mapping[str, Any]], confidence: float, unit: str) -> list[str]:
+def own_test_limits(rows: Sequence[Row], confidence: float, unit: str) -> list[str]:
     """Why some events' own tests are empty or cannot reject."""
     said = []
     for row in rows:
-        window = window_name(row["from"], row["to"], unit)
         if isnan(row["car_p"]):
             said.append(f"An event has no test of its own if {_NO_HISTORY}.")
         elif isnan(row["sq_p"]):
             said.append(
-                f"There is no SQ test for {window}: the estimation {unit}s hold "
+                f"There is no SQ test for {row['window']}: the estimation {unit}s hold "
                 f"{counted(_earlier_windows(row), 'separate window')} of that length, too few to "
                 "tell whether this one is rare."
             )
         elif (lowest := _lowest_sq_p(row)) >= 1 - confidence:
             said.append(
-                f"For {window} the SQ test cannot reject at this confidence, because its p cannot "
-                f"fall below {lowest:.3f}."
+                f"For {row['window']} the SQ test cannot reject at this confidence, because its p "
+                f"cannot fall below {lowest:.3f}."
             )
     return list(dict.fromkeys(said))
 
 
-def explanation_answer(
-    rows: Sequence[Mapping[str, Any]], is_on_group: bool, confidence: float, unit: str
-) -> str:
+def explanation_answer(rows: Sequence[Row], is_on_group: bool, confidence: float) -> str:
     """`rows` are one window's terms, without the intercept."""
-    window = window_name(rows[0]["from"], rows[0]["to"], unit)
+    window = rows[0]["window"]
     tested = [row for row in rows if not isnan(row["p"])]
     # Among many groups, one would often differ by chance, so they share the level (Bonferroni).
     comparisons = len(tested) if is_on_group else 1
