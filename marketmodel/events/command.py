@@ -25,7 +25,7 @@ from marketmodel.data.sentences import errors_in_words
 from marketmodel.data.sources import source_lines
 from marketmodel.data.yahoo.downloads import Span
 from marketmodel.errors import ConfigError
-from marketmodel.events.event_list import EventList, read_events, respelt
+from marketmodel.events.event_list import EventList, read_events
 from marketmodel.events.report.files import contents, printout
 from marketmodel.events.report.view import EventReport
 from marketmodel.events.report.wording import WORDING
@@ -97,7 +97,7 @@ def studied(
     progress: Progress | None,
     offline: bool = False,
     refresh: bool = False,
-    given: Sequence[Panel] = (),
+    panels: Sequence[Panel] = (),
 ) -> Studied:
     """From a list of events to their results, for both the job and the library.
 
@@ -107,9 +107,9 @@ def studied(
         listed = _within(listed, job.data.stocks)
         wanted, span = _prices_needed(listed, job)
         inputs = read_inputs(
-            wanted, home, offline, refresh, progress or no_progress, panels=given, span=span
+            wanted, home, offline, refresh, progress or no_progress, panels=panels, span=span
         )
-        listed = respelt(listed, spelling_of(inputs.market))
+        listed = listed.respelt(spelling_of(inputs.market))
         returns = prepare(inputs.market, inputs.job, inputs.today, keep_odd_prices=True)
         study = Study(listed, returns, inputs.market, job, progress)
     # The replay lists the config's own stocks, which are not those that the events name.

@@ -1,4 +1,4 @@
-"""The events, from a file as people keep it or from rows of text."""
+"""The events, from a file as people keep it, a config's rows or a call's frame."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import time
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,11 @@ from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
 from marketmodel.core.notices import Notice, Stopped, notice
 from marketmodel.core.text import folded, listing, quoted
-from marketmodel.data.reader import vocabulary
+from marketmodel.data.frames import conversion
+from marketmodel.data.reader import numbers, vocabulary
 from marketmodel.data.reader.columns import Columns, read_columns
 from marketmodel.data.reader.dates import parse_scattered
-from marketmodel.errors import ConfigError
+from marketmodel.errors import ConfigError, DataError
 from marketmodel.events import timing
 from marketmodel.events.settings import NO_CLOSE, EventsJob
 from marketmodel.events.swapped_dates import spelling_odds, swapped
@@ -27,7 +28,7 @@ EVERY_GROUP = "all"
 NO_GROUP = "(no group)"
 # A ticker comes before a permanent id, which only some prices have, and a bare "id" comes last,
 # because it often numbers the events.
-HEADINGS = {
+_HEADINGS = {
     "stock": (
         *("stock", *vocabulary.TICKER, "ticker symbol", "stock symbol", "stock ticker"),
         *("security ticker", "stock code", *vocabulary.ID, "security", "firm id", "company id"),
@@ -41,7 +42,7 @@ HEADINGS = {
     ),
     "group": ("group", "event group", "event type", "category", "type", "kind", "grupo", "gruppe"),
 }
-TIME_HEADINGS = (
+_TIME_HEADINGS = (
     *("time", "event time", "announcement time", "time of day", "timing", "hour", "anntims"),
     *("earnings call time", "hora", "uhrzeit", "heure"),
 )
@@ -53,7 +54,8 @@ _MENDED = (
     "A spreadsheet had swapped the days and months of some events' dates. They were swapped back, "
     "which puts the rows in order."
 )
-_LISTED = ("stock", "date", "group")
+Roles = dict[str, Hashable]
+"""The heading of the stock, the date and any group or time."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,10 @@ class EventList:
     def name(self, event: int) -> str:
         return f"{self.stocks[event]} {self.date_texts[event]}".strip()
 
+    def respelt(self, spell: Callable[[str], str]) -> Self:
+        codes, names = pd.factorize(self.stocks)
+        return replace(self, stocks=np.array(list(map(spell, names)), object)[codes])
+
     def nothing_estimated(self, reasons: Mapping[int, Notice]) -> Stopped:
         causes = [
             Notice(why.code, self.name(at), {"of": why.series, **why.values})
@@ -93,21 +99,21 @@ def read_events(job: EventsJob, home: Path) -> tuple[EventList, File | None]:
     settings = job.events
     cells: dict[str, Any]
     if not (spec := settings.file):
-        cells = {role: [(*row, "")[i] for row in settings.list] for i, role in enumerate(_LISTED)}
-        return event_list(cells, job, {}), None
+        cells = {role: [(*row, "")[i] for row in settings.list] for i, role in enumerate(_HEADINGS)}
+        return _event_list(cells, job, {}), None
     path = spec.path_from(home).absolute()
     table = _open(path, spec, settings.group, settings.close != NO_CLOSE)
     cells = {role: table.text(role) for role in table.heading_of}
     if "date" in table.sums:  # Such as the year, the month and the day; or a date and its time.
         parts = zip(*map(table.text, table.parts("date")), strict=True)
         cells["date"] = [("-" if len(row) == 3 else " ").join(filter(None, row)) for row in parts]
-    listed = event_list(cells, job, table.heading_of, spec, lambda at: table.place(at, "date"))
+    listed = _event_list(cells, job, table.heading_of, spec, lambda at: table.place(at, "date"))
     kept = {
         key: table.heading_of.get(key, key) for key in (*table.others, *cells.keys() & {"time"})
     }
-    variables = {heading: _variable(table, key) for key, heading in kept.items()}
+    variables = {heading: _file_variable(table, key) for key, heading in kept.items()}
     if "group" in cells:
-        variables[table.heading_of["group"]] = _variable(table, "group")
+        variables[table.heading_of["group"]] = _file_variable(table, "group")
     return replace(
         listed,
         others={heading: _passed_through(table, key) for key, heading in kept.items()},
@@ -122,9 +128,9 @@ def _open(path: Path, spec: File, group: str | None, reads_times: bool) -> Colum
         raise ConfigError("events.group and the file's columns both name the group. Remove one.")
     if group:
         spec = spec.model_copy(update={"columns": {**(spec.columns or {}), "group": (group,)}})
-    wanted = {role: HEADINGS[role] for role in _LISTED}
+    wanted = dict(_HEADINGS)
     if "time" in (spec.columns or {}):
-        wanted["time"] = TIME_HEADINGS
+        wanted["time"] = _TIME_HEADINGS
     table = read_columns(path, spec, wanted)
     dated = [heading for heading in table.others if _NAMES_A_DATE.search(heading)]
     if "date" not in table.heading_of and len(dated) == 1:  # Such as "Filing Date".
@@ -138,14 +144,14 @@ def _open(path: Path, spec: File, group: str | None, reads_times: bool) -> Colum
                 "event, add header_row = 0."
             )
     others = {heading: partial(table.text, heading) for heading in table.others}
-    if reads_times and "time" not in wanted and (timed := time_heading(others)):
+    if reads_times and "time" not in wanted and (timed := _time_heading(others)):
         return read_columns(path, spec, wanted | {"time": (timed,)})
     return table
 
 
-def time_heading(columns: Mapping[str, Callable[[], Any]]) -> str | None:
+def _time_heading(columns: Mapping[str, Callable[[], Any]]) -> str | None:
     """The column with the time of day. Under an unusual heading, it must hold nothing else."""
-    usual, unusual = set(map(vocabulary.plain, TIME_HEADINGS)), []
+    usual, unusual = set(map(vocabulary.plain, _TIME_HEADINGS)), []
     for heading, cells in columns.items():
         is_usual = vocabulary.plain(heading) in usual
         if is_usual or _NAMES_A_TIME.search(heading.casefold()):
@@ -163,35 +169,89 @@ def time_heading(columns: Mapping[str, Callable[[], Any]]) -> str | None:
     return next(iter(unusual), None)
 
 
-def _variable(table: Columns, key: str) -> Array:
-    numbers = table.numbers(key)
-    is_text = numbers.unreadable or np.isnan(numbers.values).all()
-    return one_spelling(table.text(key)) if is_text else numbers.values
-
-
-def headings_among(columns: Iterable[Hashable]) -> dict[str, Hashable]:
-    """Which of a frame's columns are the stock, the date and the group."""
-    spelt = {vocabulary.plain(str(column)): column for column in columns}
-    usual = {key: map(vocabulary.plain, headings) for key, headings in HEADINGS.items()}
-    present = {key: [spelt[h] for h in headings if h in spelt] for key, headings in usual.items()}
-    return {key: matches[0] for key, matches in present.items() if matches}
-
-
-def respelt(listed: EventList, spell: Callable[[str], str]) -> EventList:
-    codes, names = pd.factorize(listed.stocks)
-    return replace(listed, stocks=np.array(list(map(spell, names)), object)[codes])
+def _file_variable(table: Columns, key: str) -> Array:
+    parsed = table.numbers(key)
+    is_text = parsed.unreadable or np.isnan(parsed.values).all()
+    return _one_spelling(table.text(key)) if is_text else parsed.values
 
 
 def _passed_through(table: Columns, heading: str) -> Array:
     """Numbers if every cell is plainly one; else the text, which keeps an id's leading zeros."""
     text = table.text(heading)
     if all(re.fullmatch(r"([-+]?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d+)?)?", c) for c in text):
-        numbers = table.numbers(heading)
-        return text if numbers.unreadable else numbers.values
+        parsed = table.numbers(heading)
+        return text if parsed.unreadable else parsed.values
     return text
 
 
-def event_list(
+def as_events_frame(
+    events: Any, group: str | None, reads_times: bool
+) -> tuple[pd.DataFrame, Roles]:
+    """A call's events, in whatever shape they came."""
+    if isinstance(events, Mapping) and not all(map(pd.api.types.is_list_like, events.values())):
+        events = list(events.items())
+    elif isinstance(events, tuple) and events and not pd.api.types.is_list_like(events[0]):
+        events = [events]
+    rows = not hasattr(events, "shape") and not isinstance(events, Mapping | str)
+    frame = conversion.as_frame(pd.DataFrame(events) if rows else events, "events")
+    keeps_index = any(frame.index.names) or frame.shape[1] == 1
+    frame = frame.reset_index(drop=not keeps_index, allow_duplicates=True).copy()
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise DataError(f"events has two columns called {quoted(str(twice))}. Drop one.")
+    roles = _roles_among(frame.columns)
+    if not {"stock", "date"} <= roles.keys():
+        labelled = isinstance(events, Mapping) or hasattr(events, "columns")
+        if frame.shape[1] not in (2, 3) or (labelled and roles):
+            raise DataError(
+                'events needs the columns "stock" and "date", and optionally "group", or rows such '
+                f'as ("GE", "2015-04-10"). It has {listing(frame.columns.tolist())}.'
+            )
+        frame.columns = list(_HEADINGS)[: frame.shape[1]]
+        roles = {role: role for role in frame.columns}
+    spelt = {folded(str(heading)): heading for heading in frame.columns}
+    if group is not None:
+        if folded(str(group)) not in spelt:
+            known = listing(frame.columns.tolist())
+            raise ConfigError(f"event_study: group is {group!r}, and the events have {known}.")
+        roles["group"] = spelt[folded(str(group))]
+    rest = {str(name): frame[name].copy for name in frame.columns if name not in roles.values()}
+    if reads_times and (timed := _time_heading(rest)):
+        roles["time"] = timed
+    return frame, roles
+
+
+def events_in_frame(frame: pd.DataFrame, roles: Roles, job: EventsJob) -> EventList:
+    """As `read_events` reads the same table from a file."""
+    cells = {role: frame[heading] for role, heading in roles.items()}
+    listed = _event_list(cells, job, roles)
+    columns = frame.drop(columns=[roles["stock"], roles["date"]])
+    return replace(
+        listed,
+        others={str(h): v.to_numpy() for h, v in columns.items() if h != roles.get("group")},
+        variables={str(heading): _frame_variable(values) for heading, values in columns.items()},
+        source=notice("events_given"),
+    )
+
+
+def _frame_variable(cells: pd.Series) -> Array:
+    if cells.dtype.kind in "iuf":
+        return np.asarray(cells.to_numpy(float, na_value=np.nan))
+    texts = _one_spelling(cells)
+    parsed = numbers.parse(texts[None], None, ".", ())
+    is_text = (parsed.unreadable | parsed.undecided).any() or np.isnan(parsed.values).all()
+    return texts if is_text else np.asarray(parsed.values[0])
+
+
+def _roles_among(columns: Iterable[Hashable]) -> Roles:
+    """Which of a frame's columns are the stock, the date and the group."""
+    spelt = {vocabulary.plain(str(column)): column for column in columns}
+    usual = {key: map(vocabulary.plain, headings) for key, headings in _HEADINGS.items()}
+    present = {key: [spelt[h] for h in headings if h in spelt] for key, headings in usual.items()}
+    return {key: matches[0] for key, matches in present.items() if matches}
+
+
+def _event_list(
     cells: Mapping[str, Any],
     job: EventsJob,
     headings: Mapping[str, Hashable],
@@ -228,11 +288,11 @@ def event_list(
             zone = timing.exchange_zone(settings.timezone, job.data.index)
             days, clocks = timing.at_the_exchange(days, times, zone, shown)
 
-    names, groups = one_spelling(cells["stock"]), None
+    names, groups = _one_spelling(cells["stock"]), None
     faults |= dict.fromkeys(np.flatnonzero(names == "").tolist(), notice("no_stock"))
     variables = {}
-    if "group" in cells and (labels := one_spelling(cells["group"])).any():
-        groups, variables["group"] = one_spelling(labels, _group_name), labels
+    if "group" in cells and (labels := _one_spelling(cells["group"])).any():
+        groups, variables["group"] = _one_spelling(labels, _group_name), labels
     distinct, which = np.unique(days, return_inverse=True)
     date_texts = np.datetime_as_string(distinct).astype(object)[which]
     date_texts[list(written)] = list(written.values())
@@ -274,7 +334,7 @@ def _distinct(cells: Any) -> tuple[Array, Sequence[str]]:
     return codes, [*(" ".join(str(value).split()) for value in whole), ""]
 
 
-def one_spelling(cells: Any, rename: Callable[[str], str] = str) -> Array:
+def _one_spelling(cells: Any, rename: Callable[[str], str] = str) -> Array:
     """Names that differ in case or spacing alone take their first spelling."""
     codes, texts = _distinct(cells)
     first: dict[str, str] = {}

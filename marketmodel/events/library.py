@@ -1,6 +1,6 @@
 """`mm.event_study`: the job's own event study, on returns that the caller already holds."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,17 +15,13 @@ from marketmodel.config.job import ReportSettings
 from marketmodel.config.keywords import settings
 from marketmodel.core import worker
 from marketmodel.core.arrays import Array
-from marketmodel.core.notices import notice
-from marketmodel.core.text import digest, folded, listing, quoted
-from marketmodel.data.frames import conversion
+from marketmodel.core.text import digest, listing, quoted
 from marketmodel.data.frames.as_file import as_csv, saved_name
 from marketmodel.data.frames.roles import CallFrames, returns_as_files
-from marketmodel.data.reader import numbers
 from marketmodel.data.reader.sheet import as_text
-from marketmodel.errors import ConfigError, DataError
-from marketmodel.events import event_list as reading
+from marketmodel.errors import ConfigError
 from marketmodel.events.command import Studied, saved, studied
-from marketmodel.events.event_list import EventList
+from marketmodel.events.event_list import Roles, as_events_frame, events_in_frame
 from marketmodel.events.report import columns
 from marketmodel.events.report.files import page, printout
 from marketmodel.events.report.tables import paper
@@ -36,8 +32,6 @@ from marketmodel.output.outcome import Location, Outcome, folder_for
 if TYPE_CHECKING:
     from marketmodel.output.charts.plot import Axes
 
-Roles = dict[str, Hashable]
-"""The heading of the stock, the date and any group or time."""
 _LONGEST_STEP: dict[Frequency, float] = {"daily": 4, "weekly": 10, "monthly": np.inf}  # In days.
 
 
@@ -147,8 +141,7 @@ class EventStudy:
         cells = self._list.copy()
         cells[stock] = list(map(as_text, cells[stock].tolist()))
         name, csv = saved_name("events"), as_csv(cells)
-        roles: dict[str, tuple[str, ...]]
-        roles = {role: (str(heading),) for role, heading in self._roles.items()}
+        roles: dict[str, tuple[str, ...]] = {r: (str(h),) for r, h in self._roles.items()}
         entry = File(path=name, header_row=1, decimal=".", columns=roles, sha256=digest(csv))
         inputs = self._frames.saved_with(self._studied.inputs)
         inputs = replace(
@@ -263,70 +256,22 @@ def event_study(
     config["data"]["frequency"] = next(name for name, most in _LONGEST_STEP.items() if step <= most)
     config["model"] |= {"confidence": confidence, "index_is_excess": index_is_excess}
     config["events"] = {
-        **{"file": saved_name("events"), "estimation": estimation, "windows": windows},
-        **{"model": model, "explain": explain, "close": close, "timezone": timezone},
-        **{"delisted": delisted, "swapped_dates": swapped_dates},
+        "file": saved_name("events"),
+        "estimation": estimation,
+        "windows": windows,
+        "model": model,
+        "explain": explain,
+        "close": close,
+        "timezone": timezone,
+        "delisted": delisted,
+        "swapped_dates": swapped_dates,
         "min_observations": min_observations,
     }
     job = frames.job(EventsJob, "event_study", config)
-    listed, roles = _events_frame(events, group, job.events.close != NO_CLOSE)
+    listed, roles = as_events_frame(events, group, job.events.close != NO_CLOSE)
     with worker.stopped_on_interrupt():
         progress = worker.no_progress if crosscheck else None
-        study = studied(_event_list(listed, roles, job), job, Path(), progress, given=frames.panels)
+        study = studied(
+            events_in_frame(listed, roles, job), job, Path(), progress, panels=frames.panels
+        )
     return EventStudy(study, frames, listed, roles)
-
-
-def _events_frame(events: Any, group: str | None, reads_times: bool) -> tuple[pd.DataFrame, Roles]:
-    if isinstance(events, Mapping) and not all(map(pd.api.types.is_list_like, events.values())):
-        events = list(events.items())
-    elif isinstance(events, tuple) and events and not pd.api.types.is_list_like(events[0]):
-        events = [events]
-    rows = not hasattr(events, "shape") and not isinstance(events, Mapping | str)
-    frame = conversion.as_frame(pd.DataFrame(events) if rows else events, "events")
-    keeps_index = any(frame.index.names) or frame.shape[1] == 1
-    frame = frame.reset_index(drop=not keeps_index, allow_duplicates=True).copy()
-    if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise DataError(f"events has two columns called {quoted(str(twice))}. Drop one.")
-    roles = reading.headings_among(frame.columns)
-    if not {"stock", "date"} <= roles.keys():
-        labelled = isinstance(events, Mapping) or hasattr(events, "columns")
-        if frame.shape[1] not in (2, 3) or (labelled and roles):
-            raise DataError(
-                'events needs the columns "stock" and "date", and optionally "group", or rows such '
-                f'as ("GE", "2015-04-10"). It has {listing(frame.columns.tolist())}.'
-            )
-        frame.columns = list(reading.HEADINGS)[: frame.shape[1]]
-        roles = {role: role for role in frame.columns}
-    spelt = {folded(str(heading)): heading for heading in frame.columns}
-    if group is not None:
-        if folded(str(group)) not in spelt:
-            known = listing(frame.columns.tolist())
-            raise ConfigError(f"event_study: group is {group!r}, and the events have {known}.")
-        roles["group"] = spelt[folded(str(group))]
-    rest = {str(name): frame[name].copy for name in frame.columns if name not in roles.values()}
-    if reads_times and (timed := reading.time_heading(rest)):
-        roles["time"] = timed
-    return frame, roles
-
-
-def _event_list(frame: pd.DataFrame, roles: Roles, job: EventsJob) -> EventList:
-    """As `read_events` reads the same table from a file."""
-    cells = {role: frame[heading] for role, heading in roles.items()}
-    listed = reading.event_list(cells, job, roles)
-    columns = frame.drop(columns=[roles["stock"], roles["date"]])
-    return replace(
-        listed,
-        others={str(h): v.to_numpy() for h, v in columns.items() if h != roles.get("group")},
-        variables={str(heading): _variable(values) for heading, values in columns.items()},
-        source=notice("events_given"),
-    )
-
-
-def _variable(cells: pd.Series) -> Array:
-    if cells.dtype.kind in "iuf":
-        return np.asarray(cells.to_numpy(float, na_value=np.nan))
-    texts = reading.one_spelling(cells)
-    parsed = numbers.parse(texts[None], None, ".", ())
-    is_text = (parsed.unreadable | parsed.undecided).any() or np.isnan(parsed.values).all()
-    return texts if is_text else np.asarray(parsed.values[0])
