@@ -1,8 +1,10 @@
 """The terms of `regress`, such as log(y), x^2 and a*b. They are matched, never evaluated."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from marketmodel.core.text import folded
 
 VOCABULARY = "A term is a heading, log(x), sqrt(x), x^2 to x^10, category(x), or a product, a*b."
 _FUNCTIONS = {"log": "log", "ln": "log", "sqrt": "sqrt", "category": "category"}
@@ -16,6 +18,10 @@ class Factor(NamedTuple):
     column: str
     function: str = ""  # "log", "sqrt" or "category"
     power: int = 1  # Of the function's value.
+
+    @property
+    def needs_numbers(self) -> bool:
+        return self.function in ("log", "sqrt") or self.power > 1
 
 
 class Term(NamedTuple):
@@ -70,6 +76,14 @@ def parse(text: str, headings: Mapping[str, str]) -> Term:
         factors.append(factor)
         del pieces[:end]
     return Term(text, tuple(factors))
+
+
+def parse_among(texts: Sequence[str], headings: Iterable[str]) -> tuple[Term, ...]:
+    """`parse` for a table that has these headings, whatever their case and spacing."""
+    spelt = {folded(heading): heading for heading in headings}
+    possible = (part for text in texts for part in possible_headings(text))
+    present = {part: spelt[folded(part)] for part in possible if folded(part) in spelt}
+    return tuple(parse(text, present) for text in texts)
 
 
 def _parsings(text: str) -> Iterator[Factor]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from marketmodel.core.arrays import Array, Columns, divide, stacked
-from marketmodel.core.text import counted, folded, listing, quoted, suggestion
+from marketmodel.core.text import counted, listing, quoted, suggestion
 from marketmodel.core.worker import Progress
 from marketmodel.data.reader.table import categories
 from marketmodel.errors import ConfigError, DataError, MarketModelError
@@ -52,15 +52,12 @@ def terms_for(listed: EventList, explain: Sequence[str] | None) -> Explaining | 
             return None
         name, groups = listed.group_heading, np.where(listed.groups == NO_GROUP, "", listed.groups)
         return Explaining((Term(name, (Factor(name, "category"),)),), {name: groups}, True)
-    spelt = {folded(heading): heading for heading in listed.variables}
-    possible = (part for text in explain for part in vocabulary.possible_headings(text))
-    headings = {part: spelt[folded(part)] for part in possible if folded(part) in spelt}
-    terms = tuple(vocabulary.parse(text, headings) for text in explain)
+    terms = vocabulary.parse_among(explain, listed.variables)
     named = vocabulary.named_as_categories(terms)
     columns = dict(listed.variables)
     for term in terms:
-        for column, function, power in term.factors:
-            if column not in listed.variables:
+        for factor in term.factors:
+            if (column := factor.column) not in listed.variables:
                 known = list(listed.variables)
                 hint = suggestion(column, known) or f" It can use: {listing(known, 20) or 'none'}."
                 raise ConfigError(
@@ -71,7 +68,7 @@ def terms_for(listed: EventList, explain: Sequence[str] | None) -> Explaining | 
                 columns[column] = categories(cells, is_literal=column in named)
                 if column not in named:
                     design.refuse_amounts(column, columns[column], "events.explain")
-                if function in ("log", "sqrt") or power > 1:
+                if factor.needs_numbers:
                     raise DataError(
                         f"events.explain: {term.name} needs numbers, and {column} holds none."
                     )

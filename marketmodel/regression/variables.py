@@ -23,8 +23,7 @@ def read_variables(
     terms, worded = _terms(path, file, spec)
     factors = [factor for term in terms for factor in term.factors]
     named = vocabulary.named_as_categories(terms)
-    numbers = {f.column for f in factors if f.function in ("log", "sqrt") or f.power > 1}
-    numbers |= set(terms[0].columns)
+    numbers = {*terms[0].columns, *(factor.column for factor in factors if factor.needs_numbers)}
     if both := sorted(named & numbers):
         raise ConfigError(
             f"category({both[0]}) cannot be in y, or beside a log, root or power of {both[0]}, "

@@ -269,9 +269,7 @@ def _columns_named(frame: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     cells = (frame.reset_index(levels) if levels else frame).rename(columns=str)
     headings = {folded(name) for name in cells}
-    possible = {part for text in texts for part in terms.possible_headings(text)}
-    present = {part: folded(part) for part in possible if folded(part) in headings}
-    used = terms.columns_of(terms.parse(text, present) for text in texts if text)
+    used = terms.columns_of(terms.parse_among(list(filter(None, texts)), headings))
     if headings.issuperset(used):
         cells = cells[[name for name in cells if folded(name) in used]]
     # Truth is a number, and the text of a float32 would be read back as another number.
