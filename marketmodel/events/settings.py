@@ -128,21 +128,6 @@ class Events(FeatureTable):
         usual = min(_USUAL_MINIMUM, math.ceil(0.8 * self.estimation_days))
         return max(self.min_observations or usual, factors + 5)
 
-    def clashes(self, factors: int) -> Iterator[Mistake]:
-        (first, last), opens = self.estimation, self.tested[0]
-        if last >= opens:
-            yield (
-                "events.estimation events.windows",
-                f"= [{first}, {last}] should end before the first window opens, on day {opens}: "
-                f"write estimation = [{first - last + opens - 1}, {opens - 1}]",
-            )
-        if (fewest := self.fewest_days(factors)) > self.estimation_days:
-            advice = " or lower min_observations" * (fewest == self.min_observations)
-            yield (
-                "events.estimation events.min_observations",
-                f"has {self.estimation_days} days, and a fit needs {fewest}: lengthen it{advice}",
-            )
-
     @property
     def needs(self) -> Needs:
         return Needs(names_stocks=True)
@@ -161,7 +146,19 @@ class Events(FeatureTable):
             yield "model.errors", "does not apply to an event study, which has its own tests"
         if self.model != "market" and config.model.factors:
             yield "model.factors", f'does not apply to events.model = "{self.model}"; remove one'
-        yield from self.clashes(len(config.model.factors))
+        (first, last), opens = self.estimation, self.tested[0]
+        if last >= opens:
+            yield (
+                "events.estimation events.windows",
+                f"= [{first}, {last}] should end before the first window opens, on day {opens}: "
+                f"write estimation = [{first - last + opens - 1}, {opens - 1}]",
+            )
+        if (fewest := self.fewest_days(len(config.model.factors))) > self.estimation_days:
+            advice = " or lower min_observations" * (fewest == self.min_observations)
+            yield (
+                "events.estimation events.min_observations",
+                f"has {self.estimation_days} days, and a fit needs {fewest}: lengthen it{advice}",
+            )
 
 
 class DailyData(Data):

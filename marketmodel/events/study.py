@@ -13,6 +13,7 @@ from marketmodel.data.prices import Market
 from marketmodel.data.returns import Returns
 from marketmodel.events.abnormal_returns import (
     EventFits,
+    Offsets,
     each_day,
     fit_events,
     growth,
@@ -58,7 +59,20 @@ class Study:
         self.index_names = list(dict.fromkeys(sample.index_name for sample in returns.samples))
         self._terms = ("alpha", "beta", *(f"beta_{name}" for name in returns.roles.factors))
         self._explaining = terms_for(listed, job.events.explained_by)
-        self._estimate(market)
+        self.placed = placed = place(listed, returns, job.events.close)
+        fits, self._reasons, self.flags = self._fit_and_check(market)
+        self.ok: Array = np.equal(self._reasons, np.array(None))  # (events, windows)
+        self.estimated = np.flatnonzero(self.ok.any(axis=1))
+        if not len(self.estimated):
+            raise listed.nothing_estimated(dict(enumerate(self._reasons[:, 0])))
+
+        self.fits = join_fits(fits)
+        days = np.concatenate([part.sample.periods.ends for part in placed.parts])
+        self._day_texts = np.datetime_as_string(days).astype(object)
+        self._day0 = np.where(placed.slot >= 0, self._day_texts[self.fits.day0[placed.slot]], "")
+        self.day0_returns = np.concatenate([p.day0_returns for p in placed.parts])[placed.slot]
+        self._averages = Averages(self.fits, days, self._by_window(), self.confidence)
+
         checks = list(self._start_cross_checks()) if progress else []
         groups = self._groups()
         self.summary, self.tests = self._averages.summary_and_tests(groups)
@@ -71,56 +85,44 @@ class Study:
         study._check_and_explain(list(self._start_cross_checks()), no_progress)
         return study
 
-    def _estimate(self, market: Market) -> None:
-        listed, settings, swap = self.listed, self.settings, None
+    def _fit_and_check(self, market: Market) -> tuple[list[EventFits], Array, list[Flagged]]:
+        """Each part's fits; the reason, if any, for each event and window; and the flags."""
+        listed, settings, fits, flags = self.listed, self.settings, [], []
+        swap = None
         if settings.swapped_dates is None:
-            days = np.unique(np.concatenate([each.periods.ends for each in self.returns.samples]))
-            swap = check_for_swap(
-                listed.dates, days if self.unit == "day" else None, listed.swap_odds
-            )
-        self.placed = placed = place(listed, self.returns, settings.close)
-        self._reasons = placed.reasons[:, None].repeat(len(settings.windows), axis=1)
-        self.flags: list[Flagged] = []
-        fits: list[EventFits] = []
-        for part in placed.parts:
+            swap = check_for_swap(listed.dates, listed.swap_odds, self.returns)
+        reasons = self.placed.reasons[:, None].repeat(len(settings.windows), axis=1)
+        for part in self.placed.parts:
             data = part.sample.stocks, part.regressors, part.row, part.day0
             fits.append(fit_events(*data, settings.estimation, settings.shown, settings.model))
-            self._reasons[part.listed], flags = check_windows(
+            reasons[part.listed], own = check_windows(
                 part, fits[-1], listed.dates[part.listed], settings, self.returns, market
             )
-            self.flags += flags
-        self.ok: Array = np.equal(self._reasons, np.array(None))  # (events, windows)
-        self.estimated = np.flatnonzero(self.ok.any(axis=1))
-        if not len(self.estimated):
-            raise listed.nothing_estimated(dict(enumerate(self._reasons[:, 0])))
-        if swap and (touched := self.ok & (swapped(listed.dates) != listed.dates)[:, None]).any():
-            self.flags.insert(0, Flagged(swap, np.flatnonzero(touched), in_window=True))
+            flags += own
+        if swap:
+            swappable = (swapped(listed.dates) != listed.dates)[:, None]
+            if len(rows := np.flatnonzero(swappable & np.equal(reasons, np.array(None)))):
+                flags.insert(0, Flagged(swap, rows, in_window=True))
+        return fits, reasons, flags
 
-        self.fits = join_fits(fits)
-        days = np.concatenate([part.sample.periods.ends for part in placed.parts])
-        self._day_texts = np.datetime_as_string(days).astype(object)
-        self._day0 = np.where(placed.slot >= 0, self._day_texts[self.fits.day0[placed.slot]], "")
-        self.day0_returns = np.concatenate([p.day0_returns for p in placed.parts])[placed.slot]
-        by_window, distinct = {}, np.concatenate([part.listed for part in placed.parts])
-        for window, ok in zip(settings.windows, self.ok[distinct].T, strict=True):
+    def _by_window(self) -> dict[Offsets, Columns]:
+        """The statistics of each row of the fits; NaN where the window failed."""
+        by_window, distinct = {}, np.concatenate([part.listed for part in self.placed.parts])
+        for window, ok in zip(self.settings.windows, self.ok[distinct].T, strict=True):
             values = window_statistics(self.fits, window, self.is_log)
             values |= interval("car", values, self.fits.df, self.confidence)
             by_window[window] = {name: np.where(ok, v, np.nan) for name, v in values.items()}
-        self._averages = Averages(self.fits, days, by_window, self.confidence)
+        return by_window
 
     def _start_cross_checks(self) -> Iterator[tuple[Array, EventCheck]]:
         """Each is of these rows of the events table."""
-        estimation, windows, model = (
-            self.settings.estimation,
-            self.settings.windows,
-            self.settings.model,
-        )
+        settings = self.settings
         for part in self.placed.parts:
-            for number, window in enumerate(windows):
+            for number, window in enumerate(settings.windows):
                 if (ok := self.ok[part.listed, number]).any():
                     data = part.sample.stocks, part.regressors, part.row[ok], part.day0[ok]
-                    rows = part.listed[ok] * len(windows) + number
-                    yield rows, EventCheck(*data, estimation, window, model)
+                    rows = part.listed[ok] * len(settings.windows) + number
+                    yield rows, EventCheck(*data, settings.estimation, window, settings.model)
 
     def _check_and_explain(
         self, checks: list[tuple[Array, EventCheck]], progress: Progress | None
@@ -131,10 +133,9 @@ class Study:
             verdicts[rows] = check.against(take(published, rows), progress or no_progress).verdict
         self.events = events | {"crosscheck": verdicts}
         if terms := self._explaining:
-            cars = dict(
-                zip(self.settings.windows, events["car"].reshape(self.ok.shape).T, strict=True)
-            )
-            self.explanation = explain_cars(terms, cars, self._day0, self.confidence, progress)
+            cars = events["car"].reshape(self.ok.shape).T
+            by_window = dict(zip(self.settings.windows, cars, strict=True))
+            self.explanation = explain_cars(terms, by_window, self._day0, self.confidence, progress)
 
     def _groups(self) -> dict[str, Array]:
         """Each one's rows. An event listed under two groups counts once in each and once in all."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from marketmodel.core.arrays import Array
 from marketmodel.core.notices import Notice, Stopped, notice
+from marketmodel.data.returns import Returns
 
 ODDS_TO_STOP, ODDS_TO_FLAG = 100, 10
 _NEWS_ON_CLOSED_DAYS = 0.03  # The share in a list of business news.
@@ -26,9 +27,10 @@ class SwapEvidence(NamedTuple):
     closed_if_swapped: int
 
 
-def check_for_swap(dates: Array, trading_days: Array | None, from_spelling: float) -> Notice | None:
+def check_for_swap(dates: Array, from_spelling: float, returns: Returns) -> Notice | None:
     """Stops the study if days and months were swapped almost surely. Else returns any flag."""
-    evidence = calendar_evidence(dates, trading_days)
+    days = np.unique(np.concatenate([sample.periods.ends for sample in returns.samples]))
+    evidence = calendar_evidence(dates, days if returns.main.periods.unit == "day" else None)
     log_odds = evidence.log_odds + from_spelling
     if not evidence.swappable or log_odds < np.log(ODDS_TO_FLAG):
         return None
