@@ -161,7 +161,7 @@ def expect(theirs: Columns, method: Method, per_year: Array) -> dict[Quantity, E
 
 
 def _of_term(theirs: Columns, method: Method, noise: Array, exact: Array) -> dict[str, Expected]:
-    slack = noise * theirs["reach"]
+    slack = noise * theirs["unit_se"]
     estimate = abs(theirs["estimate"]) + theirs["se_classical"] + slack
     expected = {"estimate": Expected(theirs["estimate"], estimate)}
     for kind in method.kinds:

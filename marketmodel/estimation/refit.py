@@ -27,7 +27,7 @@ def refit(y: Array, x: Array, method: Method) -> Columns:
     # Powers of two bring the columns to one size without rounding them.
     scales = 2.0 ** np.frexp(np.linalg.norm(design[usable], axis=0))[1]
     terms = np.ascontiguousarray((design / scales).T)  # statsmodels is faster column by column.
-    vectors = ("estimate", "reach", *(f"se_{kind}" for kind in method.kinds))
+    vectors = ("estimate", "unit_se", *(f"se_{kind}" for kind in method.kinds))
     by_term, scalars = (
         np.full((len(vectors), len(y), k), np.nan),
         np.full((len(_SCALARS), len(y)), np.nan),
@@ -92,10 +92,10 @@ def _refit_one(y: Array, design: Array, method: Method) -> tuple[list[Array], li
     # With entity means taken out, the adjustment counts the rows that are left.
     adjusted = 1 - fit.mse_resid / fit.mse_total if method.absorbed else fit.rsquared_adj
     size = np.sqrt(y @ y) + np.abs(fit.params).sum()
-    reach = np.sqrt(np.abs(fit.normalized_cov_params.diagonal()))
+    unit_se = np.sqrt(np.abs(fit.normalized_cov_params.diagonal()))  # If s were 1.
     leverage = np.einsum("nk,kn->n", design, pseudo_inverse).max()
     scalars = [fit.df_resid, fit.rsquared, adjusted, fit.fvalue, total, fit.ess, fit.ssr]
-    return [fit.params, reach, *errors], [*scalars, fit.mse_resid, size, condition, leverage]
+    return [fit.params, unit_se, *errors], [*scalars, fit.mse_resid, size, condition, leverage]
 
 
 def _errors(fit: Any, pseudo_inverse: Array, kind: str, method: Method) -> Array:

@@ -104,7 +104,7 @@ def studied(
     With `progress`, they are cross-checked.
     """
     with errors_in_words(WORDING):
-        listed = _within(listed, job.data.stocks)
+        listed = _skipping_others(listed, job.data.stocks)
         wanted, span = _prices_needed(listed, job)
         inputs = read_inputs(
             wanted, home, offline, refresh, progress or no_progress, panels=panels, span=span
@@ -131,7 +131,7 @@ def saved(
     return Outcome(table, folder, names, exit_code, said, report.study, partial(printout, report))
 
 
-def _within(listed: EventList, stocks: tuple[str, ...]) -> EventList:
+def _skipping_others(listed: EventList, stocks: tuple[str, ...]) -> EventList:
     """Where the config lists stocks, other stocks' events are skipped."""
     if not stocks:
         return listed

@@ -65,7 +65,7 @@ def refit(
     design = design[:, : {"market": None, "mean_adjusted": 1, "market_adjusted": 0}[model]]
     benchmark = x[:, 0] if model == "market_adjusted" else np.zeros(len(x))
     k, known = design.shape[1], np.flatnonzero(~np.isnan(x).any(axis=1))
-    coefficients, reach = np.empty((2, len(day0), k))
+    coefficients, variances = np.empty((2, len(day0), k))
     n, car, se, size, condition = np.empty((5, len(day0)))
     for i, (y, day) in enumerate(zip(returns, day0, strict=True)):
         first = day + estimation[0]
@@ -83,14 +83,14 @@ def refit(
         # Searching for a constant, and the wrapper's pandas labels, would be a third of the work.
         fit = OLS(endog, exog, hasconst=False).fit()._results
         covariance = fit.normalized_cov_params * fit.scale
-        coefficients[i], reach[i] = fit.params[:k], covariance.diagonal()[:k]
+        coefficients[i], variances[i] = fit.params[:k], covariance.diagonal()[:k]
         car[i], se[i] = fit.params[k:].sum(), np.sqrt(covariance[k:, k:].sum())
         size[i] = np.sqrt(endog @ endog / fit.ssr)
         condition[i] = np.divide(*fit.model.wexog_singular_values[[0, -1]])
     tests = ContrastResults(t=car / se, sd=se, effect=car, df_denom=n - k)
     return {
         "coefficients": coefficients,
-        "coefficients_se": np.sqrt(reach),
+        "coefficients_se": np.sqrt(variances),
         "size": size,
         "condition": condition,
         **dict(zip(_COMPARED, (n, car, se, tests.tvalue, np.ravel(tests.pvalue)), strict=True)),

@@ -1,6 +1,5 @@
 """Whether the abnormal returns of N events differ from zero. docs/events.md has the formulas."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,9 +59,10 @@ def window_tests(
     car, known = abnormal.sum(axis=1), ~np.isnan(se)
     correlation = overlap_correlation(history, rows, length)[-1]
     inflation = _inflation(correlation, count)
-    reach = float(special.stdtrit(count - 1, (1 + confidence) / 2) * inflation / np.sqrt(count))
-    mean, margin = car.mean(), reach * _spread(car)
-    t = np.sqrt(count) * divide(mean, _spread(car))
+    critical = special.stdtrit(count - 1, (1 + confidence) / 2)
+    margin_per_sd = float(critical * inflation / np.sqrt(count))
+    mean, margin = car.mean(), margin_per_sd * _sd(car)
+    t = np.sqrt(count) * divide(mean, _sd(car))
 
     statistic, p = np.full((2, len(TESTS)), np.nan)
     statistic[0], p[0] = t, two_sided_p(t, np.array(count - 1))
@@ -75,7 +75,7 @@ def window_tests(
         MeanEstimate(mean, mean - margin, mean + margin),
         float(t / inflation),
         float(two_sided_p(t / inflation, np.array(count - 1))),
-        _accepted(car / se, 1 / se, reach),
+        _fieller_interval(car / se, 1 / se, margin_per_sd),
         correlation,
         statistic,
         p,
@@ -88,11 +88,11 @@ def _standardised_tests(
     """Statistics and p-values of the tests that hold a window against the estimation days."""
     count, car, df = len(rows), abnormal.sum(axis=1), history.df[rows]
     scar = car / se
-    bmp = np.sqrt(count) * divide(scar.mean(), _spread(scar))
+    bmp = np.sqrt(count) * divide(scar.mean(), _sd(scar))
     rank, _ = _rank_z(history, rows, abnormal)
     # Ranking e with s·g is ranking e/s with g.
-    grank, slots = _rank_z(history, rows, divide(scar * history.s[rows], _spread(scar))[:, None])
-    share = _over_blocks(history.residuals, rows, _positive_share).mean()
+    grank, slots = _rank_z(history, rows, divide(scar * history.s[rows], _sd(scar))[:, None])
+    share = _positive_share(history, rows)
     with_df = {
         "patell": (scar.sum() / np.sqrt((df / (df - 2)).sum()), np.inf),
         "bmp": (bmp, count - 1),
@@ -104,9 +104,9 @@ def _standardised_tests(
             np.inf,
         ),
     }
-    statistic, against = np.array([with_df[name] for name in TESTS[1:]]).T
+    statistic, test_df = np.array([with_df[name] for name in TESTS[1:]]).T
     p = np.where(
-        np.isinf(against), 2 * special.ndtr(-np.abs(statistic)), two_sided_p(statistic, against)
+        np.isinf(test_df), 2 * special.ndtr(-np.abs(statistic)), two_sided_p(statistic, test_df)
     )
     if count < _FEWEST_EVENTS:  # No outcome is rarer than all events having one sign.
         p = np.maximum(p, np.isin(TESTS[1:], _NEED_MANY) * 2.0 ** (1 - count))
@@ -177,30 +177,29 @@ def _inflation(correlation: Array, count: int) -> Array:
     return np.asarray(np.sqrt(np.where(np.minimum(top, bottom) > _ROUNDING, top, np.nan) / bottom))
 
 
-def _spread(values: Array) -> float:
+def _sd(values: Array) -> float:
     """The standard deviation; 0 if it is only rounding."""
     spread = float(values.std(ddof=1))
     return spread if spread > _ROUNDING * np.abs(values).max() else 0.0
 
 
-def _accepted(scar: Array, weight: Array, reach: float) -> MeanEstimate:
-    """Fieller's interval: each μ with |mean(u)| ≤ reach · sd(u), u = scar − μ · weight."""
+def _fieller_interval(scar: Array, weight: Array, margin_per_sd: float) -> MeanEstimate:
+    """Each μ with |mean(u)| ≤ margin_per_sd · sd(u), u = scar − μ · weight."""
     centre = scar.mean() / weight.mean()
-    (spread, cross), (_, weight_spread) = reach**2 * np.cov(scar - centre * weight, weight)
-    lead = weight.mean() ** 2 - weight_spread
-    if not lead > 0:  # Few events with very unequal weights bound nothing.
+    (uu, uw), (_, ww) = margin_per_sd**2 * np.cov(scar - centre * weight, weight)
+    leading = weight.mean() ** 2 - ww  # The coefficient of μ².
+    if not leading > 0:  # Few events with very unequal weights bound nothing.
         return MeanEstimate(centre, np.nan, np.nan)
-    root = np.sqrt(cross**2 + lead * spread)
-    return MeanEstimate(centre, centre - (cross + root) / lead, centre - (cross - root) / lead)
+    root = np.sqrt(uw**2 + leading * uu)
+    return MeanEstimate(centre, centre - (uw + root) / leading, centre - (uw - root) / leading)
 
 
-def _over_blocks(values: Array, rows: Array, statistic: Callable[[Array], Array]) -> Array:
-    parts = blocks(len(rows), values.shape[1], BLOCK_CELLS)
-    return np.concatenate([statistic(values[rows[part]]) for part in parts])
-
-
-def _positive_share(residuals: Array) -> Array:
-    return np.asarray((residuals > 0).sum(axis=1) / (~np.isnan(residuals)).sum(axis=1))
+def _positive_share(history: EstimationHistory, rows: Array) -> float:
+    """The events' mean share of estimation days with a residual above 0."""
+    parts = blocks(len(rows), history.residuals.shape[1], BLOCK_CELLS)
+    residuals = (history.residuals[rows[part]] for part in parts)
+    shares = [(e > 0).sum(axis=1) / (~np.isnan(e)).sum(axis=1) for e in residuals]
+    return float(np.concatenate(shares).mean())
 
 
 def _rank_z(history: EstimationHistory, rows: Array, window: Array) -> tuple[float, int]:

@@ -23,7 +23,7 @@ _UNDOING: dict[str, Callable[[Array], Array]] = {
 }
 
 
-class Turn(NamedTuple):
+class TurningPoint(NamedTuple):
     at: float
     is_peak: bool
     outside: bool  # It lies beyond the data.
@@ -39,7 +39,7 @@ class MarginalEffect(NamedTuple):
     points: list[Point]
     tests: Inference
     verdict: Verdict
-    turning_point: Turn | None = None  # Of a parabola.
+    turning_point: TurningPoint | None = None  # Of a parabola.
 
 
 class Interpretation(NamedTuple):
@@ -111,21 +111,21 @@ def _effect(name: str, design: Design, solved: Solved) -> MarginalEffect:
     terms = [term for term in design.terms if name in term.columns]
     partners = [other for other in columns_of(terms) if other != name]
     if name in design.levels:
-        points = design.typical({name: _spread(design, name)})
+        points = design.typical({name: _values_to_show(design, name)})
         x = design.matrix(points)
         return tested("category", x[1:] - x[0], design.labelled(points, [name, *partners])[1:])
     if len(terms) == 1 and terms[0].function in ("", "log"):
         own = np.array([[r.amounts == terms[0].factors for r in design.regressors]], float)
         return tested(terms[0].function or "unit", own, [{}])
-    moving = [name] * any(_curves(term, name) for term in terms) + partners
-    points = design.typical({moving[0]: _spread(design, moving[0], inner=True)})
+    moving = [name] * any(_is_curved_in(term, name) for term in terms) + partners
+    points = design.typical({moving[0]: _values_to_show(design, moving[0], inner=True)})
     step = _STEP * design.data[name].std()
     slopes = design.matrix(points | {name: points[name] + 1j * step}).imag / step
     varying = tested("varying", slopes, design.labelled(points, moving))
-    return varying._replace(turning_point=_turn(name, design, solved))
+    return varying._replace(turning_point=_turning_point(name, design, solved))
 
 
-def _turn(name: str, design: Design, solved: Solved) -> Turn | None:
+def _turning_point(name: str, design: Design, solved: Solved) -> TurningPoint | None:
     """The top or bottom of the parabola, if the variable enters as x and x^2 only."""
     slopes = solved.fit.reported.estimate[int(solved.method.intercept) :]
     own = {
@@ -137,14 +137,14 @@ def _turn(name: str, design: Design, solved: Solved) -> Turn | None:
     if own or not (line and square):
         return None
     at, values = float(-line / (2 * square)), design.data[name]
-    return Turn(at, bool(square < 0), not values.min() <= at <= values.max())
+    return TurningPoint(at, bool(square < 0), not values.min() <= at <= values.max())
 
 
-def _curves(term: Term, name: str) -> bool:
+def _is_curved_in(term: Term, name: str) -> bool:
     return Term("", tuple(f for f in term.factors if f.column == name)).function != ""
 
 
-def _spread(design: Design, name: str, inner: bool = False) -> Array:
+def _values_to_show(design: Design, name: str, inner: bool = False) -> Array:
     """Each category, or an amount's lowest, mean and highest values."""
     if name in design.levels:
         return np.arange(len(design.levels[name]))
@@ -160,7 +160,7 @@ def _default_points(design: Design) -> Columns:
     """The extremes and the mean of a lone variable; else the means, in each first category."""
     name = next(iter(design.levels or design.data))
     if design.levels or len(design.data) == 1:
-        return design.typical({name: _spread(design, name)[:_MOST_DEFAULT_POINTS]})
+        return design.typical({name: _values_to_show(design, name)[:_MOST_DEFAULT_POINTS]})
     return design.typical()
 
 

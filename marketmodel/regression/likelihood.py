@@ -40,6 +40,7 @@ def maximise(y: Array, x: Array, fit: Regression, intercept: bool) -> Likelihood
     target, design = (y - origin) / unit, basis.vectors * np.sqrt(n)
 
     def parts(point: Array) -> tuple[float, Array, float]:
+        """The mean of (e/σ)², the score of b, and 1/σ²."""
         errors = target - point[:-1] @ design
         precision = np.exp(-2 * point[-1])
         return precision * (errors @ errors) / n, precision * (design @ errors) / n, precision
@@ -48,13 +49,13 @@ def maximise(y: Array, x: Array, fit: Regression, intercept: bool) -> Likelihood
         return float(point[-1] + parts(point)[0] / 2)
 
     def gradient(point: Array) -> Array:
-        spread, pull, _ = parts(point)
-        return np.append(-pull, 1 - spread)
+        mean_square, score, _ = parts(point)
+        return np.append(-score, 1 - mean_square)
 
     def hessian(point: Array) -> Array:
-        spread, pull, precision = parts(point)
+        mean_square, score, precision = parts(point)
         matrix = precision * np.eye(len(point))
-        matrix[-1] = matrix[:, -1] = 2 * np.append(pull, spread)
+        matrix[-1] = matrix[:, -1] = 2 * np.append(score, mean_square)
         return matrix
 
     points = [np.zeros(len(design) + 1)]

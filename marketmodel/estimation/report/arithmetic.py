@@ -172,46 +172,46 @@ def _matrices(eq: Equation) -> Iterator[Step | Sums]:
 
 
 def _fit(eq: Equation) -> Iterator[Step | Sums]:
-    f, s, intercept = partial(formula, digits=eq.digits), eq.fit, eq.method.intercept
-    k, slopes = s.n - s.df, len(eq.x_names)
+    f, fit, intercept = partial(formula, digits=eq.digits), eq.fit, eq.method.intercept
+    k, slopes = fit.n - fit.df, len(eq.x_names)
     total = "Σ(y − ȳ)^2" if intercept else "Σ y^2"
     if eq.is_worked:
         fitted = "X b" if slopes > 1 else "b_0 + b_1 x" if intercept else "b_1 x"
         note = "Work out each row's fitted value. What it misses by is the row's residual."
         headings = {"fitted": f"ŷ = {fitted}", "residual": "e = y − ŷ", "residual_square": "e^2"}
         yield _sums(eq, note, _columns(eq, y="y", **headings))
-    yield Step("Total sum of squares", f(f"SST = {total} = #", s.sst))
-    yield Step("Left unexplained", f("SSE = Σ(y − ŷ)^2 = #", s.sse), "ŷ is the fitted y.")
-    yield Step("Explained", f("SSR = SST − SSE = # − # = #", s.sst, s.sse, s.ssr))
+    yield Step("Total sum of squares", f(f"SST = {total} = #", fit.sst))
+    yield Step("Left unexplained", f("SSE = Σ(y − ŷ)^2 = #", fit.sse), "ŷ is the fitted y.")
+    yield Step("Explained", f("SSR = SST − SSE = # − # = #", fit.sst, fit.sse, fit.ssr))
     yield Step(
         "Share explained" if intercept else "Share explained, uncentred",
-        f("R^2 = {SSR}/{SST} = {#}/{#} = #", s.ssr, s.sst, s.r2),
+        f("R^2 = {SSR}/{SST} = {#}/{#} = #", fit.ssr, fit.sst, fit.r2),
     )
     yield Step(
         "Error variance",
-        f("MSE = {SSE}/{n − #} = {#}/{#} = #", k, s.sse, s.df, s.mse),
+        f("MSE = {SSE}/{n − #} = {#}/{#} = #", k, fit.sse, fit.df, fit.mse),
         f"Why n − {k:,.0f}? Fitting {counted(float(k), 'coefficient')}"
         + (", with one for each entity," if eq.method.absorbed else "")
-        + f" leaves only {s.df:,.0f} of the {s.n:,.0f} residuals free to vary: the degrees of "
+        + f" leaves only {fit.df:,.0f} of the {fit.n:,.0f} residuals free to vary: the degrees of "
         "freedom.",
     )
-    if eq.is_worked and s.sse:
+    if eq.is_worked and fit.sse:
         yield Step(
             "Adjusted R²",
             f(
                 "1 − {MSE × #}/{SST} = 1 − {# × #}/{#} = #",
-                *(s.df + slopes, s.mse, s.df + slopes, s.sst, s.adj_r2),
+                *(fit.df + slopes, fit.mse, fit.df + slopes, fit.sst, fit.adj_r2),
             ),
             "It allows for the fit that any extra term would gain by chance.",
         )
         yield Step(
-            "F", f("F = {SSR}/{# × MSE} = {#}/{# × #} = #", slopes, s.ssr, slopes, s.mse, s.f)
+            "F", f("F = {SSR}/{# × MSE} = {#}/{# × #} = #", slopes, fit.ssr, slopes, fit.mse, fit.f)
         )
 
 
 def _errors(eq: Equation) -> Iterator[Step]:
-    f, s, m = partial(formula, digits=eq.digits), eq.fit, eq.moments
-    tests, name = s.by_errors["classical"], "Slope's classical standard error"
+    f, fit, m = partial(formula, digits=eq.digits), eq.fit, eq.moments
+    tests, name = fit.by_errors["classical"], "Slope's classical standard error"
     se = tests.se
 
     def rooted(term: str, position: int, square: str, *values: float | Array) -> Markup:
@@ -226,13 +226,13 @@ def _errors(eq: Equation) -> Iterator[Step]:
         note = "Each uses its own entry on the inverse's diagonal."
         yield Step("Classical standard errors", _LINES.join(lines), note)
     elif eq.method.intercept:
-        yield Step(name, rooted("b_1", 1, "{MSE}/{Σ(x − x̄)^2} = {#}/{#}", s.mse, m["sxx"]))
+        yield Step(name, rooted("b_1", 1, "{MSE}/{Σ(x − x̄)^2} = {#}/{#}", fit.mse, m["sxx"]))
         square = "MSE × ({1}/{n} + {x̄^2}/{Σ(x − x̄)^2}) = # × ({1}/{#} + {#^2}/{#})"
-        values = s.mse, s.n, m["x_mean"], m["sxx"]
+        values = fit.mse, fit.n, m["x_mean"], m["sxx"]
         yield Step("Intercept's classical standard error", rooted("b_0", 0, square, *values))
     else:
-        yield Step(name, rooted("b_1", 0, "{MSE}/{Σ x^2} = {#}/{#}", s.mse, m["raw_xx"]))
-    if eq.is_worked and s.sse:
+        yield Step(name, rooted("b_1", 0, "{MSE}/{Σ x^2} = {#}/{#}", fit.mse, m["raw_xx"]))
+    if eq.is_worked and fit.sse:
         i = int(eq.method.intercept)
         yield Step(
             f"t for {eq.x_names[0]}",
@@ -240,7 +240,7 @@ def _errors(eq: Equation) -> Iterator[Step]:
         )
         yield _interval(eq, "classical", "Its classical")._replace(
             note=f"{figures(m['critical_t'], eq.digits)} comes from a table of Student's t, as p "
-            f"does. With {counted(float(s.df), 'degree')} of freedom, "
+            f"does. With {counted(float(fit.df), 'degree')} of freedom, "
             f"{level(eq.method.confidence)} of that distribution lies within this distance of 0."
         )
 
@@ -255,10 +255,10 @@ def _interval(eq: Equation, kind: str, whose: str) -> Step:
 
 def _prediction(eq: Equation) -> Iterator[Step]:
     """The first row of the table of predictions."""
-    f, s, m, p = partial(formula, digits=eq.digits), eq.fit, eq.moments, eq.predictions
-    if not s.sse:
+    f, fit, m, p = partial(formula, digits=eq.digits), eq.fit, eq.moments, eq.predictions
+    if not fit.sse:
         return
-    b, point, mean = s.reported.estimate, p.x[0], p.mean[0]
+    b, point, mean = fit.reported.estimate, p.x[0], p.mean[0]
     h, t = m["point_leverage"], m["critical_t"]
     if len(point) > 1:
         column = np.append(np.ones(int(eq.method.intercept)), point)
@@ -269,7 +269,7 @@ def _prediction(eq: Equation) -> Iterator[Step]:
         expected = f("ŷ_0 = b_0 + b_1 x_0 = # + # × # = #", *b, *point, mean)
         distance = f(
             "h_0 = {1}/{n} + {(x_0 − x̄)^2}/{Σ(x − x̄)^2} = {1}/{#} + {(# − #)^2}/{#} = #",
-            *(s.n, *point, m["x_mean"], m["sxx"], h),
+            *(fit.n, *point, m["x_mean"], m["sxx"], h),
         )
     else:
         expected = f("ŷ_0 = b_1 x_0 = # × # = #", *b, *point, mean)
@@ -281,13 +281,13 @@ def _prediction(eq: Equation) -> Iterator[Step]:
         low = f("# − # = #", mean, margin, mean - margin)
         return _LINES.join([low, f("# + # = #", mean, margin, mean + margin)])
 
-    classical, margin = t * (s.mse * h) ** 0.5, p.high[0] - mean
+    classical, margin = t * (fit.mse * h) ** 0.5, p.high[0] - mean
     is_classical = isclose(classical, margin, rel_tol=1e-6)
     yield Step(
         "Margin for the mean",
-        f("t × √{MSE × h_0} = # × √{# × #} = #", t, s.mse, h, classical),
+        f("t × √{MSE × h_0} = # × √{# × #} = #", t, fit.mse, h, classical),
         f"Here t is Student's {level(eq.method.confidence)} value for "
-        f"{counted(float(s.df), 'degree')} of freedom."
+        f"{counted(float(fit.df), 'degree')} of freedom."
         + (
             ""
             if is_classical
@@ -301,9 +301,9 @@ def _prediction(eq: Equation) -> Iterator[Step]:
     outcome = p.outcome_high[0] - mean
     yield Step(
         "Margin for one outcome",
-        f("t × √{MSE × (1 + h_0)} = # × √{# × (1 + #)} = #", t, s.mse, h, outcome)
+        f("t × √{MSE × (1 + h_0)} = # × √{# × (1 + #)} = #", t, fit.mse, h, outcome)
         if is_classical
-        else f("√{m^2 + t^2 × MSE} = √{#^2 + #^2 × #} = #", margin, t, s.mse, outcome),
+        else f("√{m^2 + t^2 × MSE} = √{#^2 + #^2 × #} = #", margin, t, fit.mse, outcome),
         "One outcome also has an error of its own, whose variance is MSE.",
     )
     yield Step("Prediction interval", ends(outcome))

@@ -12,25 +12,24 @@ FEW_ROWS = 30
 """Under this many, standard errors and the tests of assumptions are rough."""
 
 
-class Item(NamedTuple):
-    assumption: str
+class Assumption(NamedTuple):
+    name: str
     status: str  # "No sign against", "Rejected", "Not tested", "By construction" or "Holds"
     evidence: str
     sentence: str
     problem: str = ""  # What a rejection points to, in a few words.
 
 
-def table(items: list[Item]) -> Table:
+def table(items: list[Assumption]) -> Table:
     headings = ["Assumption", "Verdict", "Evidence", "What it means"]
     status = ["flagged" if item.status == "Rejected" else "ok" for item in items]
     return Table.of_texts(headings, items, status=status)
 
 
-def checklist(equation: Equation) -> list[Item]:
+def checklist(equation: Equation) -> list[Assumption]:
     fit, method = equation.fit, equation.method
     stats = {name: float(value) for name, value in fit.diagnostics.items()}
     slope = f"the slope on {equation.x_names[0]}"
-
     regressor = equation.x_names[0] if len(equation.x_names) == 1 else "the x columns"
 
     ruled_out: dict[str, str] = {}
@@ -43,25 +42,24 @@ def checklist(equation: Equation) -> list[Item]:
 
     def tested(
         name: str, tests: dict[str, str], holds: str, fails: str, problem: str, more: str = ""
-    ) -> Item:
+    ) -> Assumption:
         if reason := ruled_out.get(next(iter(tests.values()))):
-            return Item(name, "Not tested", "", reason)
+            return Assumption(name, "Not tested", "", reason)
         known = {test: stats[key] for test, key in tests.items() if not isnan(stats.get(key, nan))}
         if not known:
             applies = all(key in stats for key in tests.values())
             why = "There are too few rows or distinct values for this test, or the fit is exact."
-            return Item(
-                name, "Not tested", "", why if applies else "It does not apply to this panel."
-            )
+            why = why if applies else "It does not apply to this panel."
+            return Assumption(name, "Not tested", "", why)
         evidence = "; ".join(
             [*(f"{test}: {p_is(p)}" for test, p in known.items()), *filter(None, [more])]
         )
         if min(known.values()) < 1 - method.confidence:
-            return Item(name, "Rejected", evidence, fails, problem)
-        return Item(name, "No sign against", evidence, holds)
+            return Assumption(name, "Rejected", evidence, fails, problem)
+        return Assumption(name, "No sign against", evidence, holds)
 
     built_in = "The fit forces this on the residuals, so they cannot test it."
-    mean_zero = Item("Errors average zero", "By construction", "", built_in)
+    mean_zero = Assumption("Errors average zero", "By construction", "", built_in)
     if not method.intercept:
         sentence = "Without an intercept, the residuals need not average zero."
         mean_zero = mean_zero._replace(status="Not tested", sentence=sentence)
@@ -75,7 +73,7 @@ def checklist(equation: Equation) -> list[Item]:
             "Adding curvature fits better, so a slope here may average steep and flat parts.",
             "curvature",
         ),
-        Item(f"Errors are unrelated to {regressor}", "By construction", "", built_in),
+        Assumption(f"Errors are unrelated to {regressor}", "By construction", "", built_in),
         mean_zero,
         tested(
             "The errors' variance is constant",
@@ -93,13 +91,13 @@ def checklist(equation: Equation) -> list[Item]:
             "errors that follow each other",
             f"Durbin-Watson: {fixed(stats.get('durbin_watson'))}",
         ),
-        Item(
+        Assumption(
             "More observations than coefficients",
             "Holds",
             f"{fit.n:,} against {k:,}",
             f"That leaves {counted(float(fit.df), 'degree')} of freedom.",
         ),
-        Item(
+        Assumption(
             f"{equation.x_names[0]} varies",
             "Holds",
             f"Standard deviation of {equation.x_names[0]}: {figures(equation.moments['x_sd'], 3)}",

@@ -75,12 +75,9 @@ def passages(result: RegressionResult) -> Iterator[Passage]:
                 )
 
 
-def where(point: Point) -> str:
-    return listing([f"{name} is {value_of(value)}" for name, value in point.items()], 20)
-
-
-def value_of(value: float | str) -> str:
-    return value if isinstance(value, str) else figures(value)
+def _where(point: Point) -> str:
+    values = {name: v if isinstance(v, str) else figures(v) for name, v in point.items()}
+    return listing([f"{name} is {value}" for name, value in values.items()], 20)
 
 
 def baselines(interpretation: Interpretation) -> list[str]:
@@ -90,7 +87,7 @@ def baselines(interpretation: Interpretation) -> list[str]:
     ]
 
 
-def lone_categories(interpretation: Interpretation) -> list[str]:
+def _lone_categories(interpretation: Interpretation) -> list[str]:
     """A slip in one cell makes a category of its own."""
     lone = {
         name: [quoted(label) for label in compress(levels, interpretation.counts[name] == 1)]
@@ -153,15 +150,16 @@ def _categories(effect: MarginalEffect, result: RegressionResult, held: str) -> 
     if partners:
         opening += (
             f" The gaps change with {listing(list(partners))}, and are given where "
-            f"{where(partners)}."
+            f"{_where(partners)}."
         )
     if len(others) > _MOST_SENTENCES:
-        share = 1 - result.equation.method.confidence
+        confidence = result.equation.method.confidence
         opening += (
             f" The data tell {effect.verdict.differs.sum()} of the other {len(others)} from it. "
-            f"If none really differed, chance would still pick out about {level(share)}."
+            f"If none really differed, chance would still pick out about {level(1 - confidence)}."
         )
-        yield _table(opening, (name, f"{y.name}, less that of {baseline}"), others, effect, result)
+        fields = estimates(name, f"{y.name}, less that of {baseline}", others, effect.tests)
+        yield Passage(opening, Table(fields, confidence=confidence))
         return
     yield Passage(opening)
     for i, other in enumerate(others):
@@ -179,8 +177,8 @@ def _varying(effect: MarginalEffect, result: RegressionResult, held: str) -> Ite
     )
     if y.function == "log":
         opening += f" A slope of 0.01 is about 1% more {y.columns[0]} for each unit."
-    points = list(map(where, effect.points))
-    yield _table(opening, ("Where", f"Slope on {name}"), points, effect, result)
+    fields = estimates("Where", f"Slope on {name}", list(map(_where, effect.points)), effect.tests)
+    yield Passage(opening, Table(fields, confidence=equation.method.confidence))
     position = {term: i for i, term in enumerate(equation.terms)}
     said = [
         _tested(
@@ -195,17 +193,6 @@ def _varying(effect: MarginalEffect, result: RegressionResult, held: str) -> Ite
         said.append(f"The curve is {end} where {name} is {figures(turn.at, 4)}{beyond}.")
     if said:
         yield Passage(" ".join(dict.fromkeys(said)))
-
-
-def _table(
-    text: str,
-    headings: tuple[str, str],
-    labels: list[str],
-    effect: MarginalEffect,
-    result: RegressionResult,
-) -> Passage:
-    confidence = result.equation.method.confidence
-    return Passage(text, Table(estimates(*headings, labels, effect.tests), confidence=confidence))
 
 
 def target(result: RegressionResult) -> str:
@@ -237,7 +224,7 @@ def alerts(result: RegressionResult) -> list[str]:
         "ill-conditioned": "One x column is so nearly a mix of the others that statsmodels breaks "
         "down, and cannot confirm this fit.",
     }.get(result.check.verdict[0])
-    return [*filter(None, [said]), *lone_categories(result.interpretation)]
+    return [*filter(None, [said]), *_lone_categories(result.interpretation)]
 
 
 def cautions(result: RegressionResult) -> list[str]:
