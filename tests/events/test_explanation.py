@@ -57,6 +57,17 @@ def test_by_default_the_groups_are_compared(jump, verdict):
     assert mm.event_study(returns, "MKT", events, explain="none").regression.empty
 
 
+def test_a_window_that_lacks_the_baseline_names_its_own():
+    events = listed()
+    events.loc[:1, ["date", "Type"]] = RETURNS.index[-3], "awful"  # Too late for the long window.
+    study = mm.event_study(RETURNS, "MKT", events, windows=[(0, 0), (0, 5)], explain="Type")
+    means = study.summary.set_index(["to", "group"])["caar"]
+    assert study.regression["estimate"].iloc[-1] == pytest.approx(
+        means[5, "good"] - means[5, "bad"]
+    )
+    assert "against Type[awful] for day 0; Type[bad] for days 0 to +5." in repr(study)
+
+
 def test_groups_that_are_also_dates_get_no_test():
     events = listed(dates=4)
     events["Type"] = np.where(events["date"] < events["date"].median(), "early", "late")

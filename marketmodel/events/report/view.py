@@ -221,6 +221,9 @@ class EventReport:
             f"and clustered by {self.unit} 0."
         )
         if baseline := table["baseline"][0]:
+            if (table["baseline"] != baseline).any():  # A category may be in some windows only.
+                each = (f"{row['baseline']} for {row['window']}" for row in self.rows(table))
+                baseline = "; ".join(dict.fromkeys(each))
             notes.append(f"Categories are measured against {baseline}.")
         if (left_out := int(table["left_out"].max())) > 0:
             why = "no group, or one of their own" if self.explains_by_group else "an empty cell"
