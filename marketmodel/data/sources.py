@@ -110,8 +110,11 @@ def source_lines(
 ) -> list[tuple[str, str]]:
     """All of the above as labelled sentences. `notes` go before those on the returns."""
     corrected = corrections(data)
+    sharing: dict[Source, list[str]] = {}
+    for source in sources(returns):
+        sharing.setdefault(source._replace(names=()), []).extend(source.names)
     by_label = {
-        "Prices": list(map(str, sources(returns))),
+        "Prices": [str(source._replace(names=names)) for source, names in sharing.items()],
         "Repair": [sentence(repair, wording) for repair in repairs(returns)],
         "Note": [*notes, *dict.fromkeys(sentence(note, wording) for note in returns.notes)],
         "Set in the config": [f"{corrected}."] if corrected else [],

@@ -8,12 +8,12 @@ def lines_of(outcome):
     return source_lines(outcome.result.returns, outcome.result.job.data, {}, [])
 
 
-def test_each_series_has_a_line_and_corrections_are_spelt_out(run):
+def test_series_read_the_same_way_share_a_line_and_corrections_are_spelt_out(run):
     prices = make_prices(stocks=["A", "B"])
     month = str(prices.index[5])[:7]
     lines = lines_of(run(prices, data={"exclude": [month]}, report={"formats": ["csv"]}))
     said = [text for label, text in lines if label == "Prices"]
-    assert [text.partition(":")[0] for text in said] == ["MKT", "A", "B"]
+    assert [text.partition(":")[0] for text in said] == ["MKT", "A and B"]
     assert all(f", {len(prices)} rows read, " in text for text in said)
     assert lines[-1] == ("Set in the config", f"{month} excluded.")
 
