@@ -41,8 +41,8 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
-def yes_or_no(fact: bool | None) -> str:
-    return "not known" if fact is None else "yes" if fact else "no"
+def yes_or_no(answer: bool | None) -> str:
+    return "not known" if answer is None else "yes" if answer else "no"
 
 
 def quoted(text: object) -> str:

@@ -17,7 +17,7 @@ from marketmodel.core import worker
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import digest, listing, quoted
 from marketmodel.data.frames.as_file import as_csv, saved_name
-from marketmodel.data.frames.roles import CallFrames, returns_as_files
+from marketmodel.data.frames.as_job import CallFrames, returns_as_files
 from marketmodel.data.reader.sheet import as_text
 from marketmodel.errors import ConfigError
 from marketmodel.events.command import Studied, saved, studied

@@ -18,7 +18,7 @@ from marketmodel.core.arrays import take
 from marketmodel.core.notices import ConfigLine, with_config_lines
 from marketmodel.core.text import counted, listing
 from marketmodel.output import formats, glossary
-from marketmodel.output.tables import RowDetails, Table
+from marketmodel.output.tables import OpenedRows, Table
 
 _PAGE_ROWS = 100  # A long table shows this many at first.
 _SECTIONS_OF_A_LONG_PAGE = 4
@@ -59,7 +59,7 @@ def _script_data(table: Table) -> dict[str, Any]:
         "ranks": [None if c.values is None else _ranks(c.values) for c in table.columns],
         "status": list(map(str, table.status)),
         "anchors": {str(row): anchor for row, anchor in table.anchors.items()},
-        "details": table.details and _opened_rows(table.details),
+        "opened": table.opened and _opened_rows(table.opened),
     }
 
 
@@ -70,7 +70,7 @@ def _ranks(values: Any) -> list[int]:
     return list(np.where(np.isnan(values), 0, ranks).tolist())
 
 
-def _opened_rows(details: RowDetails) -> dict[str, Any]:
+def _opened_rows(opened: OpenedRows) -> dict[str, Any]:
     # Each part is sent once, since a flag on the index is repeated for every stock.
     parts: dict[str | ConfigLine, int] = {}
     alerts = {
@@ -78,18 +78,18 @@ def _opened_rows(details: RowDetails) -> dict[str, Any]:
             [parts.setdefault(p, len(parts)) for p in with_config_lines(each)]
             for each in paragraphs
         ]
-        for row, paragraphs in details.alerts.items()
+        for row, paragraphs in opened.alerts.items()
     }
     return {
         "numbers": [
-            [f.label, f.shown(), f.interval and f.shown_interval()] for f in details.numbers
+            [f.label, f.shown(), f.interval and f.shown_interval()] for f in opened.numbers
         ],
         "alerts": alerts,
         "parts": [list(part) if isinstance(part, ConfigLine) else part for part in parts],
-        "notes": details.notes,
-        "command": details.command,
-        "sharedOptions": details.shared_options,
-        "options": details.options,
+        "notes": opened.notes,
+        "command": opened.command,
+        "sharedOptions": opened.shared_options,
+        "options": opened.options,
     }
 
 

@@ -113,7 +113,7 @@ class PrintedColumn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RowDetails:
+class OpenedRows:
     """What a row on a page opens to, unless its anchor gives it a whole section."""
 
     numbers: Sequence[Field] = ()
@@ -142,8 +142,8 @@ class Table:
     remarks: Sequence[str] = ()
     """For each row, its flags or why it failed."""
     anchors: Mapping[int, str] = field(default_factory=dict)
-    """By row, an id on the page. The row links to it or, with `details`, opens to show it."""
-    details: RowDetails | None = None
+    """By row, an id on the page. The row links to it or, with `opened`, opens to show it."""
+    opened: OpenedRows | None = None
 
     def __len__(self) -> int:
         return len(self.fields[0].values)

@@ -6,8 +6,8 @@ import pandas as pd
 
 from marketmodel.config.files import File
 from marketmodel.data.frames import conversion, wide
-from marketmodel.data.frames.arguments import same_rows, with_shared_labels
 from marketmodel.data.frames.axes import DatedFrame, by_date
+from marketmodel.data.frames.roles import same_rows, with_shared_labels
 
 
 def labelled(frame: pd.DataFrame, name: str) -> DatedFrame:

@@ -12,7 +12,7 @@ from marketmodel.config.keywords import settings
 from marketmodel.config.model import Model, RiskFree
 from marketmodel.core.arrays import Array, row_means
 from marketmodel.core.notices import Notice, notice
-from marketmodel.data.frames import arguments, wide
+from marketmodel.data.frames import roles, wide
 from marketmodel.data.frames.as_file import read_frame
 from marketmodel.data.frames.axes import DatedFrame
 from marketmodel.data.frames.matching import Calendar
@@ -128,11 +128,11 @@ def checked_returns(
     **keys: Any,
 ) -> CheckedReturns:
     """`keys` are those of [model]."""
-    yearly, series = arguments.rate_or_series(call, risk_free)
+    yearly, series = roles.rate_or_series(call, risk_free)
     model = settings(Model, call, {**keys, "returns": returns, "risk_free": yearly})
-    holds = arguments.HOLDS[model.returns] if returns else None
+    holds = roles.HOLDS[model.returns] if returns else None
     source, others = _in_roles(call, stocks, holds, column, index, series, factors)
-    model = model.model_copy(update={"returns": arguments.kind_of(source.holds)})
+    model = model.model_copy(update={"returns": roles.kind_of(source.holds)})
     market = others["index"]
     calendar = replace(source.calendar, index_days=market.calendar.days)
     (index_name,) = market.names
@@ -188,7 +188,7 @@ def _in_roles(
         return wide.from_table(table, role, is_dated)
 
     by_role = dict(zip(("index", "risk_free", "factors"), regressors, strict=True))
-    own, parts = arguments.separated(stocks, **by_role)
+    own, parts = roles.separated(stocks, **by_role)
     source = read(own, "stock", holds, column)
     others, named = {}, []
     for role, part in parts.items():
@@ -204,7 +204,7 @@ def _in_roles(
             raise DataError("stock has no series besides the index, the rate and the factors.")
     if factors := others.get("factors"):
         used = [series.names[0] for role, series in others.items() if role != "factors"]
-        kept = arguments.factors_among(factors.names, used)
+        kept = roles.factors_among(factors.names, used)
         others["factors"] = factors.rows(np.flatnonzero(np.isin(factors.names, kept)))
     return source, others
 

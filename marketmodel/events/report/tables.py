@@ -15,7 +15,7 @@ from marketmodel.events.event_list import EVERY_GROUP
 from marketmodel.events.report import wording as words
 from marketmodel.events.report.view import EventReport
 from marketmodel.output.formats import EMPTY, signed
-from marketmodel.output.tables import Field, RowDetails, Table
+from marketmodel.output.tables import Field, OpenedRows, Table
 
 Item = TypeVar("Item")
 _return = partial(Field, unit=Unit.RETURN, decimals=2)
@@ -192,7 +192,7 @@ def events(report: EventReport, anchors: Mapping[int, str]) -> Table:
         status=status.tolist(),
         remarks=remarks,
         anchors=anchors,
-        details=RowDetails(numbers, alerts),
+        opened=OpenedRows(numbers, alerts),
     )
 
 

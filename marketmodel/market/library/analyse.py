@@ -22,8 +22,8 @@ from marketmodel.core import worker
 from marketmodel.core.text import digest
 from marketmodel.data.frames import conversion
 from marketmodel.data.frames.as_file import as_csv, read_frame, saved_name
+from marketmodel.data.frames.as_job import CallFrames, Config, with_regressors
 from marketmodel.data.frames.conversion import FrameLike
-from marketmodel.data.frames.roles import CallFrames, Config, with_regressors
 from marketmodel.data.frames.wide import rows_named
 from marketmodel.data.inputs import Inputs, read_inputs
 from marketmodel.data.naming import stock_spelling

@@ -16,7 +16,7 @@ from marketmodel.estimation.report import terms
 from marketmodel.estimation.report.wording import intervals
 from marketmodel.estimation.results import Regression
 from marketmodel.market.report import answers
-from marketmodel.output.tables import Field, RowDetails, Table
+from marketmodel.output.tables import Field, OpenedRows, Table
 
 if TYPE_CHECKING:
     from marketmodel.market.report.report import Report
@@ -139,12 +139,12 @@ class Overview:
             status=self.status,
             remarks=self._remarks(),
             anchors={row: stock.anchor for row, stock in report.stocks.items()},
-            details=self._opened_rows(),
+            opened=self._opened_rows(),
         )
 
-    def _opened_rows(self) -> RowDetails:
+    def _opened_rows(self) -> OpenedRows:
         report = self._report
-        return RowDetails(
+        return OpenedRows(
             self._numbers() if report.shows_stocks else (),
             {report.returns.roles.row_of[name]: each for name, each in self._alerts().items()},
             report.sources.by_stock(),

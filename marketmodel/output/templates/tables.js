@@ -35,23 +35,23 @@ function fix(line, where) {
   return block;
 }
 
-function rowDetails(details, at) {
+function openedRow(opened, at) {
   const box = element("div");
-  const alerts = (details.alerts[at] ?? []).map((paragraph) =>
-    element("p", "", ...paragraph.map((id) => details.parts[id]).map((part) => (Array.isArray(part) ? fix(...part) : part))));
+  const alerts = (opened.alerts[at] ?? []).map((paragraph) =>
+    element("p", "", ...paragraph.map((id) => opened.parts[id]).map((part) => (Array.isArray(part) ? fix(...part) : part))));
   if (alerts.length) box.append(element("div", "alert", ...alerts));
-  const numbers = details.numbers.filter(([, values]) => !isEmpty(values[at])).map(([label, values, intervals]) => {
+  const numbers = opened.numbers.filter(([, values]) => !isEmpty(values[at])).map(([label, values, intervals]) => {
     const interval = isEmpty(intervals?.[at]) ? [] : [" ", element("small", "", `(${intervals[at]})`)];
     return element("div", "", element("dt", "", label), element("dd", "", values[at], ...interval));
   });
   if (numbers.length) box.append(element("dl", "numbers", ...numbers));
-  if (details.notes[at]) box.append(element("p", "soft", details.notes[at]));
-  if (details.options[at]) {
+  if (opened.notes[at]) box.append(element("p", "soft", opened.notes[at]));
+  if (opened.options[at]) {
     const here = folder();
     const where = here ? `"${here}/replay.toml" --out "${here}"` : "replay.toml --out .";
     box.append(element("p", "soft on-screen",
       `For its charts and tests, run this ${here ? "in a terminal" : "in the report's folder"}, then reload the page:`,
-      fix(["marketmodel", details.command, where, details.sharedOptions, details.options[at]].filter(Boolean).join(" "))));
+      fix(["marketmodel", opened.command, where, opened.sharedOptions, opened.options[at]].filter(Boolean).join(" "))));
   }
   return box;
 }
@@ -108,10 +108,10 @@ function copy(table, rows, source) {
 
 // Makes a table's rows live. Returns a function that gives the rows now chosen.
 function enliven(holder, table, foot, data, key) {
-  const { noun, pageRows, rows, ranks, status, anchors, details } = data;
+  const { noun, pageRows, rows, ranks, status, anchors, opened } = data;
   const body = table.tBodies[0], headings = [...table.tHead.rows[0].cells];
   const view = { search: "", status: "all", column: null, sign: 1, limit: pageRows, open: [] };
-  const sections = new Map(details ? Object.entries(anchors).map(([at, id]) => [Number(at), document.getElementById(id)]) : []);
+  const sections = new Map(opened ? Object.entries(anchors).map(([at, id]) => [Number(at), document.getElementById(id)]) : []);
   for (const section of sections.values()) section.remove();
   let names, order, lines;
 
@@ -140,7 +140,7 @@ function enliven(holder, table, foot, data, key) {
     line.querySelector(".opener").ariaExpanded = open;
     if (line.nextElementSibling?.className === "opened") line.nextElementSibling.remove();
     if (!open) return;
-    const inside = sections.has(at) ? element("div", "", sections.get(at)) : rowDetails(details, at);
+    const inside = sections.has(at) ? element("div", "", sections.get(at)) : openedRow(opened, at);
     line.after(element("tr", "opened", Object.assign(element("td", "", inside), { colSpan: headings.length })));
   };
 
@@ -149,7 +149,7 @@ function enliven(holder, table, foot, data, key) {
     body.append(line);
     if (status[at]) line.dataset.status = status[at];
     if (cells.length < headings.length) Object.assign(line.lastChild, { className: "text", colSpan: headings.length - cells.length + 1 });
-    if (!details) {
+    if (!opened) {
       if (anchors[at]) line.firstChild.replaceChildren(Object.assign(element("a", "", cells[0]), { href: "#" + anchors[at] }));
       return line;
     }

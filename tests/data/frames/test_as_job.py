@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from marketmodel.config.job import Job
-from marketmodel.data.frames.roles import returns_as_files
+from marketmodel.data.frames.as_job import returns_as_files
 from marketmodel.data.inputs import read_inputs
 from marketmodel.data.prepare.steps import prepare
 from tests.data.frames.test_shapes import LONG, MARKET, SHAPES, STOCKS
