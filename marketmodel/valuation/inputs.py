@@ -4,6 +4,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from marketmodel.config.data import Data
 from marketmodel.core.text import folded
 from marketmodel.data.naming import Spelling
 from marketmodel.errors import ConfigError, MarketModelError
@@ -53,17 +54,17 @@ def read(job: MarketJob, home: Path) -> MarketJob:
     return job
 
 
-def _ticker(job: MarketJob, name: str) -> str:
+def _ticker(data: Data, listed: set[str], name: str) -> str:
     """The ticker in a vendor's name for a peer, unless the prices may go by that very name.
 
-    Elsewhere a ticker may be another company's, so it must be a US one or be among the stocks.
+    Elsewhere a ticker may be another company's, so it must be a US one or be among the stocks,
+    whose folded names are `listed`.
     """
     match = next(filter(None, (re.fullmatch(form, name) for form in _VENDORS_NAMES)), None)
-    listed = set(map(folded, job.data.stocks))
     if not match or folded(name) in listed:
         return name
-    is_us = job.data.origin in ("yahoo", "sample") and _US_MARKETS.fullmatch(match["market"])
-    known = folded(match["ticker"]) in listed or (is_us and not job.data.files)
+    is_us = data.origin in ("yahoo", "sample") and _US_MARKETS.fullmatch(match["market"])
+    known = folded(match["ticker"]) in listed or (is_us and not data.files)
     return match["ticker"] if known else name
 
 
@@ -106,13 +107,14 @@ def _with_listed(
     """The file's peers and the config's, which may not contradict it."""
     from marketmodel.valuation.peers.table import read_peers
 
-    companies, file, sha256 = read_peers(path, spec, partial(_ticker, job))
+    ticker_of = partial(_ticker, job.data, set(map(folded, job.data.stocks)))
+    companies, file, sha256 = read_peers(path, spec, ticker_of)
     spelt = Spelling(companies)
     for name, company in job.table(Valuation).companies.items():
         twin = spelt(name)
         if _figures(companies.setdefault(twin, company)) != _figures(company):
             raise ConfigError(
-                f"{name} has other figures in {file.source}, row {file.rows[twin]}, than in "
-                "valuation.companies. Remove it from one of them."
+                f"{name} has other figures in {file.source}, row {file.rows[folded(twin)]}, "
+                "than in valuation.companies. Remove it from one of them."
             )
     return companies, file, sha256

@@ -151,9 +151,10 @@ class Financing(Settings):
                 f"has a D/E of {ratio:g}, which should be above -1 and at most {LARGEST_RATIO}. "
                 "Check that the amounts are in one unit"
             )
-        if self.gearing is not None and not _agrees(self.gearing, ratio / (1 + ratio)):
+        gearing = None if self.from_gearing else self.gearing
+        if gearing is not None and not _agrees(gearing, ratio / (1 + ratio)):
             raise ValueError(
-                f"has a gearing of {self.gearing:g}, but its D/E of {ratio:.4g} makes debt / (debt "
+                f"has a gearing of {gearing:g}, but its D/E of {ratio:.4g} makes debt / (debt "
                 f"+ equity) {ratio / (1 + ratio):.4g}. Remove one"
             )
         return self
@@ -259,7 +260,7 @@ class PeersFile:
     """How a peers file was read, for the messages and the page that cite it."""
 
     source: str
-    rows: Mapping[str, int]
+    rows: Mapping[str, int]  # Each peer's first, by its folded name.
     unit: str | None = None  # Of the amounts, such as "millions", if the file says.
     unused_columns: tuple[str, ...] = ()
     unused_rows: tuple[str, ...] = ()
@@ -330,8 +331,7 @@ class Valuation(FeatureTable):
 
     def row_of(self, peer: str) -> int | None:
         """The peer's row in the file, however the prices spell its name."""
-        rows = self._file.rows if self._file else {}
-        return next((row for name, row in rows.items() if folded(name) == folded(peer)), None)
+        return self._file.rows.get(folded(peer)) if self._file else None
 
     def cited(self, peer: str) -> str:
         """The peer's name, with its place in the file."""

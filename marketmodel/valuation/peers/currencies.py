@@ -82,7 +82,8 @@ def of_rows(table: Columns, keys: list[str], rows: list[int]) -> tuple[set[str],
     A cell's currency is the one written in it, or else in its heading. Unless that settles two
     amounts, columns such as "Price currency" and "Reporting currency" count too.
     """
-    names, cells = table.text("stock"), {key: table.text(key) for key in keys}
+    names, numbers = table.text("stock"), table.row_numbers
+    cells = {key: table.text(key) for key in keys}
     headed = {key: _written(table.heading_of.get(key, key), key) for key in keys}
     labels = {h: table.text(h) for h in table.others if _NAMES_A_CURRENCY.search(h)}
     named, faults = set(), {}
@@ -96,6 +97,8 @@ def of_rows(table: Columns, keys: list[str], rows: list[int]) -> tuple[set[str],
         labelled = {h: texts[at] for h, texts in labels.items() if not is_missing(texts[at])}
         if len(stated) < 2 <= len(keys):
             stated |= {h: written for h, text in labelled.items() if (written := _written(text))}
+        if not stated:
+            continue
         context = [_meanings(w)[0] for w in filter(None, [*headed.values(), *labelled.values()])]
         meant = {
             next((code for code in context if code in codes), codes[0])
@@ -105,7 +108,7 @@ def of_rows(table: Columns, keys: list[str], rows: list[int]) -> tuple[set[str],
         if len(meant) > 1:
             seen = ", ".join(f'{written} under "{heading}"' for heading, written in stated.items())
             faults[at] = (
-                f"{table.source}, row {table.row_numbers[at]}: {names[at]} has amounts in "
+                f"{table.source}, row {numbers[at]}: {names[at]} has amounts in "
                 f"different currencies: {seen}. Put them in one, and write it alike in each."
             )
     return named - {"local"}, faults

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from pydantic import ValidationError
 
 from marketmodel.config.fields import day_range
 from marketmodel.config.files import CellRange
+from marketmodel.core.arrays import Array
 from marketmodel.core.text import folded, quoted
 from marketmodel.data.reader.columns import Columns, read_columns
 from marketmodel.data.reader.vocabulary import is_missing
@@ -49,62 +52,57 @@ def read_peers(
     """The companies by name, how the file was read, and its hash."""
     table, keys = _table(path, spec)
     rows, skipped = _peer_rows(table, keys, spec)
-    names = [ticker_of(name) for name in table.text("stock")]
     amounts = [part for key in keys if key in (*AMOUNTS, "price") for part in table.parts(key)]
     currencies.require_one(table, amounts)
     codes, mixed = currencies.of_rows(table, amounts, rows)
     figures, unit = _figures(table, keys, rows)
-    dates, undated = _dates(table, keys, {at: names[at] for at in rows})
-    indexes = table.text("index") if "index" in keys else None
+    # A peer may have many rows, and each call of `table.text` reads its column again.
+    text, ticker_of, name_key = cache(table.text), cache(ticker_of), cache(folded)
+    names = {at: ticker_of(text("stock")[at]) for at in rows}
+    dates, undated = _dates(table, keys, names)
+    unreadable = {at for column in figures.values() for at in column.faults}
+    unusable = _negative_gross_ratios(table, figures) | mixed
+    numbers, is_net = table.row_numbers.tolist(), headings.holds_net_debt(table, keys)
+
     companies: dict[str, list[Company]] = {}
     spelt: dict[str, str] = {}
     first_row: dict[tuple[str, str | None], int] = {}
-    numbers: dict[str, int] = {}
     faults: list[str] = []
-    for at in rows:
-        name, number = spelt.setdefault(folded(names[at]), names[at]), int(table.row_numbers[at])
-        cells: dict[str, Any] = {
-            key: float(values[at])
-            for key, (values, _) in figures.items()
-            if not np.isnan(values[at])
-        }
-        cells["date"] = dates.get(at)
-        if spec.tax_rate is not None:
-            cells["tax_rate"] = spec.tax_rate
-        if indexes is not None and not is_missing(indexes[at]):
-            cells["index"] = indexes[at]
+    for at, cells in zip(rows, _cells(table, spec, figures, rows), strict=True):
+        name, cells["date"] = spelt.setdefault(name_key(names[at]), names[at]), dates.get(at)
         if not name:
             faults.append(f"{table.place(at, 'stock')} is empty. Name the peer, or delete the row.")
         elif at in undated:
             faults.append(undated[at])
-        elif (first := first_row.setdefault((name, cells["date"]), number)) != number:
+        elif (first := first_row.setdefault((name, cells["date"]), numbers[at])) != numbers[at]:
             faults.append(
                 f"{table.place(at, 'stock')}: {names[at]} is also in row {first}. Delete one, or "
                 'give each its own date in a column "date".'
             )
-        elif unread := [column.faults[at] for column in figures.values() if at in column.faults]:
-            faults += unread
-        elif fault := mixed.get(at) or _negative_gross_ratio(table, at, cells):
-            faults.append(fault)
+        elif at in unreadable:
+            faults += [column.faults[at] for column in figures.values() if at in column.faults]
+        elif at in unusable:
+            faults.append(unusable[at])
         else:
+            # A D/E that was written with its sign is no slip, however large.
+            signed = "debt_to_equity" in cells and text("debt_to_equity")[at].endswith(("%", "x"))
             try:
-                companies.setdefault(name, []).append(_company(table, keys, at, cells))
-                numbers.setdefault(name, number)
+                row = Company.model_validate(cells, context={"replay": signed, "net_debt": is_net})
+                companies.setdefault(name, []).append(row)
             except ValidationError as failure:
-                faults += _described(failure, table, at)
+                faults += _described(failure, table, text, at)
     if faults or not companies:
         raise ConfigError(_all_faults(table, keys, faults))
-    unused = [*(h for key, h in table.heading_of.items() if key not in keys), *table.others]
     file = PeersFile(
         table.source,
-        numbers,
+        {name_key(name): first_row[name, own[0].date] for name, own in companies.items()},
         unit,
-        tuple(unused),
-        skipped,
-        table.notes,
-        tuple(codes),
-        tuple(table.heading_of[key] for key in ("price", "shares") if key in keys),
-        headings.may_be_at_book(table, keys),
+        unused_columns=(*(h for k, h in table.heading_of.items() if k not in keys), *table.others),
+        unused_rows=skipped,
+        notes=table.notes,
+        currencies=tuple(codes),
+        multiplied=tuple(table.heading_of[key] for key in ("price", "shares") if key in keys),
+        book_ratio=headings.may_be_at_book(table, keys),
     )
     by_name = {name: tuple(own) if own[1:] else own[0] for name, own in companies.items()}
     return by_name, file, table.sha256
@@ -172,22 +170,24 @@ def _peer_rows(
     names, others = table.text("stock"), [table.text(key) for key in table.others]
     filled = np.any([table.text(key) != "" for key in keys if key != "stock"], axis=0)
     labels = [n or next((c[at] for c in others if c[at]), "") for at, n in enumerate(names)]
-    is_summary = np.array([bool(_SUMMARY.fullmatch(label)) for label in labels], bool)
-    all_tickers = all(_TICKER.fullmatch(name) for name in names[filled & ~is_summary])
+    is_summary = np.array(list(map(cache(_SUMMARY.fullmatch), labels)), bool)
+    all_tickers = all(map(_TICKER.fullmatch, set(names[filled & ~is_summary])))
 
     def is_remark(at: int) -> bool:
         """Among tickers, words alone on their row head a group of peers."""
         alone = all_tickers and not any(column[at] for column in others)
         words = alone and not _TICKER.fullmatch(names[at]) and not names[at].islower()
-        return not filled[at] and bool(not names[at] or words or _REMARK.fullmatch(names[at]))
+        return bool(not names[at] or words or _REMARK.fullmatch(names[at]))
 
     switches = [table.text(key) for key in table.others if _SELECTS.fullmatch(key)]
     off = {at for own in switches for at, text in enumerate(own) if text.lower() in _NOT_SELECTED}
-    skipped = [at for at in range(len(names)) if is_summary[at] or is_remark(at) or at in off]
+    summaries = {at: labels[at] for at in np.flatnonzero(is_summary).tolist()}
+    skipped = sorted({*summaries, *filter(is_remark, np.flatnonzero(~filled).tolist()), *off})
     rows = sorted(set(range(len(names))) - set(skipped))
     if rows and not (spec.range and CellRange.of(spec.range).rows.stop):
-        _refuse_target(table, rows, {at: labels[at] for at in np.flatnonzero(is_summary).tolist()})
-    return rows, tuple(f"{table.row_numbers[at]} ({labels[at][:40]})" for at in skipped)
+        _refuse_target(table, rows, summaries)
+    numbers = table.row_numbers
+    return rows, tuple(f"{numbers[at]} ({labels[at][:40]})" for at in skipped)
 
 
 def _refuse_target(table: Columns, rows: list[int], summaries: dict[int, str]) -> None:
@@ -214,9 +214,10 @@ def _dates(
     if "date" not in keys:
         return {}, {}
     days, texts, dates, faults = table.dates("date"), table.text("date"), {}, {}
-    counts = Counter(map(folded, names.values()))
+    counts, period_end = Counter(map(cache(folded), names.values())), cache(_period_end)
+    as_days = days.values.tolist()  # None where there is none.
     for at, name in names.items():
-        if day := _period_end(texts[at]) or (not np.isnat(days.values[at]) and days.values[at]):
+        if day := period_end(texts[at]) or as_days[at]:
             dates[at] = str(day)
         elif counts[folded(name)] > 1:
             empty = f"{table.place(at, 'date')} is empty, and {name} has several rows. Fill it in."
@@ -240,8 +241,7 @@ def _figures(
     by_part, unit = units.amounts(table, [part for own in amounts.values() for part in own], rows)
     if not headings.holds_net_debt(table, keys):
         for part in amounts.get("debt", ()):
-            for at in np.flatnonzero(by_part[part].values < 0).tolist():
-                by_part[part].faults[at] = _below_zero(table, at, part, "Net debt")
+            by_part[part].faults.update(_below_zero(table, part, by_part[part], "Net debt"))
     figures = {
         key.removeprefix("net_"): units.total([by_part[part] for part in parts])
         for key, parts in amounts.items()
@@ -259,32 +259,43 @@ def _figures(
     return figures, unit
 
 
-def _negative_gross_ratio(table: Columns, at: int, cells: dict[str, Any]) -> str:
-    heading = table.heading_of.get("debt_to_equity", "")
-    is_gross = re.search("(?i)total|gross", heading) and not headings.is_net(heading)
-    if is_gross and cells.get("debt_to_equity", 0) < 0:
-        return _below_zero(table, at, "debt_to_equity", "Net D/E")
-    return ""
+def _negative_gross_ratios(table: Columns, figures: dict[str, Figures]) -> dict[int, str]:
+    heading = table.heading_of["debt_to_equity"] if "debt_to_equity" in figures else ""
+    if re.search("(?i)total|gross", heading) and not headings.is_net(heading):
+        return _below_zero(table, "debt_to_equity", figures["debt_to_equity"], "Net D/E")
+    return {}
 
 
-def _below_zero(table: Columns, at: int, key: str, net_heading: str) -> str:
+def _below_zero(table: Columns, key: str, figures: Figures, net_heading: str) -> dict[int, str]:
     """A balance sheet's minus sign, or negative book equity, would be taken for net cash."""
-    return (
-        f"{table.place(at, key)}: {table.text(key)[at]} for {table.text('stock')[at]} is below 0, "
-        "which gross debt cannot be. Correct it or, if the column has had the cash taken off, "
-        f'head it "{net_heading}".'
-    )
+    texts, names = table.text(key), table.text("stock")
+    return {
+        at: f"{table.place(at, key)}: {texts[at]} for {names[at]} is below 0, which gross debt "
+        "cannot be. Correct it or, if the column has had the cash taken off, head it "
+        f'"{net_heading}".'
+        for at in np.flatnonzero(figures.values < 0).tolist()
+    }
 
 
-def _company(table: Columns, keys: list[str], at: int, cells: dict[str, Any]) -> Company:
-    # A D/E that was written with its sign is no slip, however large.
-    signed = "debt_to_equity" in cells and table.text("debt_to_equity")[at].endswith(("%", "x"))
-    context = {"replay": signed, "net_debt": headings.holds_net_debt(table, keys)}
-    return Company.model_validate(cells, context=context)
+def _cells(
+    table: Columns, spec: PeersEntry, figures: dict[str, Figures], rows: list[int]
+) -> Iterator[dict[str, Any]]:
+    """Each row's figures and index, as the keys of a `Company`."""
+    values = np.transpose([column.values[rows] for column in figures.values()]).tolist()
+    indexes = table.text("index") if "index" in table.heading_of else None
+    for at, row in zip(rows, values, strict=True):
+        cells = {key: value for key, value in zip(figures, row, strict=True) if not isnan(value)}
+        if spec.tax_rate is not None:
+            cells["tax_rate"] = spec.tax_rate
+        if indexes is not None and not is_missing(indexes[at]):
+            cells["index"] = indexes[at]
+        yield cells
 
 
-def _described(failure: ValidationError, table: Columns, at: int) -> Iterator[str]:
-    name = table.text("stock")[at]
+def _described(
+    failure: ValidationError, table: Columns, text: Callable[[str], Array], at: int
+) -> Iterator[str]:
+    name = text("stock")[at]
     for error in failure.errors():
         rule = re.sub(r"^(Input|Value error,) ", "", error["msg"])
         if not error["loc"]:
@@ -296,4 +307,4 @@ def _described(failure: ValidationError, table: Columns, at: int) -> Iterator[st
             yield f"{place} is empty for {name}. Fill it in, or delete the row."
         else:
             fix = "" if "write" in rule else " Correct it, or delete the row."
-            yield f"{place}: {table.text(key)[at]} for {name} {rule}.{fix}"
+            yield f"{place}: {text(key)[at]} for {name} {rule}.{fix}"

@@ -99,11 +99,9 @@ def market_caps(table: Columns, shares: Figures, rows: list[int]) -> Figures:
 
 
 def _refusing(table: Columns, key: str, figures: Figures, rows: list[int]) -> Figures:
-    for at in rows:
+    for at, text in zip(rows, table.text(key)[rows] if rows else (), strict=True):
         figures.values[at] = np.nan
-        figures.faults[at] = (
-            f'{table.place(at, key)}: "{table.text(key)[at]}" should be a plain number.'
-        )
+        figures.faults[at] = f'{table.place(at, key)}: "{text}" should be a plain number.'
     return figures
 
 
