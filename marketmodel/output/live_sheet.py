@@ -1,10 +1,11 @@
 """A sheet that is written downwards, of labels, marked inputs and formulas."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from math import isfinite
 from typing import Any, NamedTuple
 
-from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name
 
 from marketmodel.output.workbook import Book, texts
 
@@ -32,21 +33,19 @@ def one_of(*options: object) -> Allowed:
 A_RATE = between(-0.5, 1, "Enter a rate a year, such as 4.5%.")
 
 
+_letters = cache(xl_col_to_name)
+
+
 def address(row: int, column: int) -> str:
-    return str(xl_rowcol_to_cell(row, column, True, True))
+    return f"${_letters(column)}${row + 1}"
 
 
 class LiveSheet:
     """Each writer fills a column of the current row, and returns that cell's address."""
 
     def __init__(self, book: Book, sheet: Any) -> None:
-        self.book, self.sheet, self.row = book, sheet, 0
-        self._styles: dict[str, Any] = {}
-
-    def _style(self, **properties: Any) -> Any:
-        if (key := repr(properties)) not in self._styles:
-            self._styles[key] = self.book.file.add_format(properties)
-        return self._styles[key]
+        self.sheet, self.row = sheet, 0
+        self._style = cache(lambda **properties: book.file.add_format(properties))
 
     def label(self, text: str, bold: bool = False) -> None:
         """Begin a new row."""
@@ -84,3 +83,8 @@ class LiveSheet:
             self.row, column, f"={text}", style, float(value) if isfinite(value) else ""
         )
         return address(self.row, column)
+
+    def result(self, label: str, text: str, value: float, kind: str = NUMBER) -> str:
+        """A new row with one formula."""
+        self.label(label)
+        return self.formula(1, text, value, kind)

@@ -50,7 +50,7 @@ def analyse(results: Results) -> AnalysisOutput[PeerValuation]:
     columns[_UNLEVERED] = unlevered
     left_out = tuple(name for name in settings.companies if np.isnan(chosen.beta[row_of[name]]))
     require_betas(results, left_out, chosen.beta)
-    names = [name for name in settings.companies if name not in left_out]
+    names = [name for name in settings.companies if not np.isnan(chosen.beta[row_of[name]])]
     if not names:
         queries = tuple(cautions.on_rates(settings))
         flagged = [query.plus(of=query.series) for query in queries]
@@ -60,8 +60,8 @@ def analyse(results: Results) -> AnalysisOutput[PeerValuation]:
     group = peer_group(results, names, chosen)
     ratios, dates = np.full(len(row_of), nan), np.full(len(row_of), "", object)
     for peer in group.peers:
-        unlevered[peer.row], ratios[peer.row] = peer.unlevered, peer.company.ratio
-        dates[peer.row] = peer.company.latest.date or ""
+        unlevered[peer.row], ratios[peer.row] = peer.unlevered, peer.structure.ratio
+        dates[peer.row] = peer.structure.latest.date or ""
     if any(dates):
         columns |= {_RATIO: ratios, _FIGURES_DATE: dates}
     studied = study(results, group)
@@ -102,14 +102,14 @@ def _summary(group: PeerGroup, settings: Valuation, flags: list[Notice]) -> Tabl
 
 
 def _study_table(group: PeerGroup, studied: SensitivityStudy) -> Tabled:
-    cells, n = studied.cells, len(group.peers)
+    windows, n = studied.windows, len(group.peers)
     betas, lowest, highest, errors, ratios, unlevered = np.hstack(
-        [(c.betas, c.lowest, c.highest, c.errors, c.ratios, c.unlevered) for c in cells]
+        [(w.betas, w.lowest, w.highest, w.errors, w.ratios, w.unlevered) for w in windows]
     )
     return {
-        Column("stock", Unit.TEXT, "Stock"): [peer.name for peer in group.peers] * len(cells),
-        Column("frequency", Unit.TEXT, "Returns"): np.repeat([c.frequency for c in cells], n),
-        Column("years", Unit.COUNT, "Years"): np.repeat([c.years for c in cells], n),
+        Column("stock", Unit.TEXT, "Stock"): [peer.name for peer in group.peers] * len(windows),
+        Column("frequency", Unit.TEXT, "Returns"): np.repeat([w.frequency for w in windows], n),
+        Column("years", Unit.COUNT, "Years"): np.repeat([w.years for w in windows], n),
         Column("beta", Unit.NUMBER, "OLS beta"): betas,
         Column("beta_lowest_day", Unit.NUMBER, "On the lowest weekday"): lowest,
         Column("beta_highest_day", Unit.NUMBER, "On the highest weekday"): highest,

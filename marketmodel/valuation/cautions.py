@@ -1,6 +1,6 @@
 """What a reviewer would query in a valuation's inputs. The thresholds are in `limits`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from statistics import median
 from typing import TypeVar
@@ -8,9 +8,8 @@ from typing import TypeVar
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data.returns import Returns
 from marketmodel.valuation import chain, limits
-from marketmodel.valuation.chain import Structure
 from marketmodel.valuation.group import Peer, PeerGroup
-from marketmodel.valuation.settings import Target, Valuation, day_of
+from marketmodel.valuation.settings import Financing, Valuation, day_of
 
 Key = TypeVar("Key")
 _RATES, _TARGET, _GROUP = "Rates", "Target", "Peers"
@@ -56,9 +55,9 @@ def on_group(group: PeerGroup, settings: Valuation, returns: Returns) -> Iterato
         yield notice("one_peer", _GROUP)
     if settings.file and settings.file.book_ratio:
         yield notice("book_ratio", _GROUP, heading=settings.file.book_ratio)
-    ratios = {peer.name: peer.company.ratio for peer in group.peers}
+    ratios = {peer.name: peer.structure.ratio for peer in group.peers}
     if target := settings.target:
-        yield from _on_debt(_TARGET, target, target.ratio, "relevered beta is too high")
+        yield from _on_debt(_TARGET, target.ratio, [target], "relevered beta is too high")
         if typical := _out_of_scale(ratios | {"": target.ratio}).get(""):
             yield notice("out_of_scale", _TARGET, ratio=target.ratio, typical=typical, when="")
         yield from _out_of_order(group, settings)
@@ -66,24 +65,24 @@ def on_group(group: PeerGroup, settings: Valuation, returns: Returns) -> Iterato
         yield from _several_currencies(group, settings, returns)
 
 
-def _on_debt(
-    owner: str, company: Target | Structure, highest: float, effect: str
-) -> Iterator[Notice]:
-    """`highest` is its D/E on the worst date, and `effect` that of a missing debt beta."""
-    who = "The target" if owner == _TARGET else owner
-    if company.ratio >= limits.HEAVY_DEBT and not company.debt_beta:
-        yield notice("heavy_debt", owner, who=who, ratio=company.ratio, effect=effect)
-    elif highest >= limits.EXTREME_DEBT:
+def _on_debt(owner: str, ratio: float, rows: Sequence[Financing], effect: str) -> Iterator[Notice]:
+    """`ratio` is the mean D/E of `rows`, and `effect` that of a missing debt beta."""
+    who, debt_beta = "The target" if owner == _TARGET else owner, rows[-1].debt_beta
+    if ratio >= limits.HEAVY_DEBT and not debt_beta:
+        yield notice("heavy_debt", owner, who=who, ratio=ratio, effect=effect)
+    elif (highest := max(row.ratio for row in rows)) >= limits.EXTREME_DEBT:
         yield notice("extreme_debt", owner, who=who, ratio=highest)
-    if company.debt_beta >= limits.HIGH_DEBT_BETA:
-        yield notice("high_debt_beta", owner, who=who, debt_beta=company.debt_beta)
+    if debt_beta >= limits.HIGH_DEBT_BETA:
+        yield notice("high_debt_beta", owner, who=who, debt_beta=debt_beta)
 
 
 def _out_of_order(group: PeerGroup, settings: Valuation) -> Iterator[Notice]:
     """Each pair of rates, in the target's currency, whose first should not exceed its second."""
     if not (target := settings.target) or settings.risk_free is None:
         return
-    safe, debt = chain.converted(settings.risk_free, settings), target.cost_of_debt
+    safe, debt = settings.risk_free, target.cost_of_debt
+    if settings.conversion:
+        safe = chain.CONVERSION.value(group.chain.inputs | {"unconverted": safe})
     equity, wacc = group.mean.cost_of_equity, group.mean.wacc
     orderings = [("equity_below_risk_free", safe, equity)]
     if debt is not None and target.ratio:
@@ -120,13 +119,13 @@ def _out_of_scale(ratios: Mapping[Key, float]) -> dict[Key, float]:
 
 
 def on_peers(group: PeerGroup, settings: Valuation, returns: Returns) -> Iterator[Notice]:
-    ratios = {peer.name: peer.company.ratio for peer in group.peers}
+    ratios = {peer.name: peer.structure.ratio for peer in group.peers}
     # One firm may be all but free of debt. If every one is, the columns are in different units.
     sizes = [abs(ratio) for ratio in ratios.values()]
     all_slight = median(sizes) < limits.SLIGHT_DEBT and max(sizes) < limits.LIGHT_DEBT
     dwarfed = _out_of_scale(ratios)
     for peer in group.peers:
-        name, ratio = peer.name, peer.company.ratio
+        name, ratio = peer.name, peer.structure.ratio
         in_pence = returns.origins[name].currency in ("GBp", "GBX")
         if name in dwarfed:
             yield notice("out_of_scale", name, ratio=ratio, typical=dwarfed[name], when="")
@@ -137,17 +136,17 @@ def on_peers(group: PeerGroup, settings: Valuation, returns: Returns) -> Iterato
 
 
 def _on_peer(peer: Peer, mean: float) -> Iterator[Notice]:
-    name, company, without = peer.name, peer.company, peer.without.beta_unlevered
+    name, latest, without = peer.name, peer.structure.latest, peer.without.beta_unlevered
     too_low = f"unlevered beta of {peer.unlevered:.2f}, from a beta of {peer.beta:.2f}, is too low"
-    yield from _on_debt(name, company, max(row.ratio for row in company.averaged), too_low)
-    if (share := company.cash_share) >= limits.HEAVY_CASH:
+    yield from _on_debt(name, peer.structure.ratio, peer.structure.rows, too_low)
+    if (share := latest.cash_share) >= limits.HEAVY_CASH:
         yield notice("heavy_cash", name, share=share, beta=peer.beta, unlevered=peer.unlevered)
-    yield from _in_range(name, "tax_rate", company.tax_rate)
-    by_date = {row.date: row.ratio for row in company.averaged}
+    yield from _in_range(name, "tax_rate", latest.tax_rate)
+    by_date = {row.date: row.ratio for row in peer.structure.rows}
     for day, typical in list(_out_of_scale(by_date).items())[:1]:
         yield notice("out_of_scale", name, ratio=by_date[day], typical=typical, when=f" on {day}")
-    if day_of(company.latest) > peer.window.last:
-        yield notice("figures_later", name, day=company.latest.date, last=peer.window.last)
+    if day_of(latest) > peer.window.last:
+        yield notice("figures_later", name, day=latest.date, last=peer.window.last)
     if peer.r2 < limits.WEAK_FIT and isnan(without):
         yield notice("weak_only_peer", name, r2=peer.r2)
     elif peer.r2 < limits.WEAK_FIT and abs(mean - without) >= limits.MATERIAL_MOVE:

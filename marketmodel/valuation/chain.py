@@ -1,19 +1,92 @@
-"""The formulas from a peer's beta to a WACC. What the config does not allow for is NaN."""
+"""The formulas from a peer's beta to a WACC, for the results, the memo and the workbook alike."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from math import nan
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
+
+import numpy as np
 
 from marketmodel.core.arrays import Array
+from marketmodel.valuation.formula import Formula, constant, named
 from marketmodel.valuation.settings import Company, Financing, Valuation, day_of
 
-Beta = TypeVar("Beta", float, Array)
+_ONE, _RATIO, _K, _DEBT_BETA = constant(1), named("ratio"), named("k"), named("debt_beta")
+_AFTER_TAX = _ONE - named("tax_rate")
+LEVERAGE = {"hamada": _AFTER_TAX * _RATIO, "harris_pringle": _RATIO}
+"""k, by each method of unlevering."""
+CAPM = named("risk_free") + named("beta") * named("equity_premium")
+CONVERSION = (_ONE + named("unconverted")) * (_ONE + named("target_inflation")) / (
+    _ONE + named("rates_inflation")
+) - _ONE
+"""A rate in the target's currency, with the same return after inflation."""
+_WACC = (named("cost_of_equity") + _RATIO * named("cost_of_debt") * _AFTER_TAX) / (_ONE + _RATIO)
+_FROM_AMOUNTS = named("debt") / named("market_cap")
+_FROM_GEARING = named("gearing") / (_ONE - named("gearing"))
+
+
+def ratio_step(company: Financing) -> Formula | None:
+    """How its D/E is worked out, unless it was typed."""
+    return (
+        _FROM_AMOUNTS if company.from_amounts else _FROM_GEARING if company.from_gearing else None
+    )
+
+
+@cache
+def unlevering(debt_beta: bool = True, cash: bool = True) -> Formula:
+    """The memo leaves out the terms that are 0."""
+    step = (named("beta") + _DEBT_BETA * _K if debt_beta else named("beta")) / (_ONE + _K)
+    return step / (_ONE - named("cash_share")) if cash else step
+
+
+class CapitalStructure(NamedTuple):
+    """A peer's, over a beta's window."""
+
+    ratio: float
+    """D/E: the mean over `rows`."""
+    rows: Sequence[Company]
+
+    @property
+    def latest(self) -> Company:
+        """The row that gives the tax rate, the debt beta and the cash."""
+        return self.rows[-1]
+
+
+def structure_over(rows: Sequence[Company], first: date, last: date) -> CapitalStructure:
+    """From a peer's rows in date order: those in the window, or else the last one before it.
+
+    If all are dated after the window, the first stands in.
+    """
+    end = max(bisect_right(rows, last, key=day_of), 1)
+    used = rows[min(bisect_left(rows, first, key=day_of), end - 1) : end]
+    return CapitalStructure(fmean([row.ratio for row in used]), used)
+
+
+def peer_inputs(structures: Sequence[CapitalStructure], method: str) -> dict[str, Array]:
+    """All that `unlevering` needs but the betas, with a value for each peer."""
+    inputs = {"ratio": np.array([each.ratio for each in structures])}
+    for name in ("tax_rate", "debt_beta", "cash_share"):
+        inputs[name] = np.array([getattr(each.latest, name) for each in structures], float)
+    return inputs | {"k": LEVERAGE[method].value(inputs)}
+
+
+def unlever(betas: Array, structures: Sequence[CapitalStructure], method: str) -> Array:
+    """The last axis of `betas` runs over the peers."""
+    return np.asarray(unlevering().value(peer_inputs(structures, method) | {"beta": betas}))
+
+
+def capm(betas: Array, settings: Valuation) -> Array:
+    if settings.risk_free is None or settings.equity_premium is None:
+        return betas * nan
+    rates = {"risk_free": settings.risk_free, "equity_premium": settings.equity_premium}
+    return np.asarray(CAPM.value({**rates, "beta": betas}))
 
 
 class Priced(NamedTuple):
-    """An unlevered beta, and what follows from it for the target."""
+    """An unlevered beta, and what follows for the target; NaN where the config stops short."""
 
     beta_unlevered: float
     beta_relevered: float
@@ -22,82 +95,55 @@ class Priced(NamedTuple):
     wacc_pre_tax: float
 
 
-class Structure(NamedTuple):
-    """A peer's capital structure over a beta's window."""
-
-    ratio: float
-    """D/E: the mean over `averaged`."""
-    latest: Company
-    """The row that gives the tax rate, the debt beta and the cash."""
-    averaged: tuple[Company, ...] = ()
-
-    @property
-    def tax_rate(self) -> float:
-        return self.latest.tax_rate
-
-    @property
-    def debt_beta(self) -> float:
-        return self.latest.debt_beta
-
-    @property
-    def cash_share(self) -> float:
-        return self.latest.cash_share
+PRICED_NAMES = ("unlevered", "beta", "cost_of_equity", "wacc", "wacc_pre_tax")
+"""The fields of `Priced`, as the formulas name them."""
 
 
-def structure(rows: Sequence[Company], first: date, last: date) -> Structure:
-    """From a peer's rows, in date order. If all are dated after the window, the first stands in."""
-    known = [row for row in rows if day_of(row) <= last] or [rows[0]]
-    inside = [row for row in known if day_of(row) >= first] or known[-1:]
-    return Structure(fmean(row.ratio for row in inside), known[-1], tuple(inside))
+def target_steps(settings: Valuation, zeros: bool = True) -> dict[str, Formula]:
+    """From the mean unlevered beta as far as the config allows, each under its result's name.
 
-
-def leverage(company: Financing | Structure, unlevering: str) -> float:
-    """k: (1 - t) D/E for Hamada, and D/E for Harris-Pringle."""
-    return company.ratio * (1 - company.tax_rate if unlevering == "hamada" else 1)
-
-
-def sensitivity(company: Company | Structure, unlevering: str) -> float:
-    """How far the unlevered beta moves with the stock's."""
-    return 1 / (1 + leverage(company, unlevering)) / (1 - company.cash_share)
-
-
-def unlever(beta: Beta, company: Company | Structure, unlevering: str) -> Beta:
-    """(β + βd k) / (1 + k) / (1 - cash / (market cap + debt))."""
-    k = leverage(company, unlevering)
-    return (beta + company.debt_beta * k) * sensitivity(company, unlevering)
-
-
-def capm(beta: Beta, settings: Valuation) -> Beta:
-    if settings.risk_free is None or settings.equity_premium is None:
-        return beta * nan
-    return settings.risk_free + beta * settings.equity_premium
-
-
-def cost_before_conversion(beta: float, settings: Valuation) -> float:
-    """The target's cost of equity in the currency of the rates."""
-    return sum(settings.target.premia.values(), capm(beta, settings)) if settings.target else nan
-
-
-def converted(rate: float, settings: Valuation) -> float:
-    """A rate in the target's currency, with the same return after inflation."""
-    if not settings.conversion:
-        return rate
-    own, its = settings.conversion
-    return (1 + rate) * (1 + its) / (1 + own) - 1
-
-
-def costs(beta: float, settings: Valuation) -> tuple[float, float, float]:
-    """The target's cost of equity, WACC and pre-tax WACC, at its levered beta."""
+    Without `zeros`, a debt beta or a premium of 0 is left out.
+    """
     if not (target := settings.target):
-        return nan, nan, nan
-    equity = converted(cost_before_conversion(beta, settings), settings)
-    debt = nan if target.cost_of_debt is None else target.cost_of_debt * (1 - target.tax_rate)
-    wacc = (equity + target.ratio * debt) / (1 + target.ratio)
-    return equity, wacc, wacc / (1 - target.tax_rate)
+        return {}
+    unlevered = named("unlevered")
+    if zeros or target.debt_beta:
+        steps = {"beta": unlevered + (unlevered - _DEBT_BETA) * _K}
+    else:
+        steps = {"beta": unlevered * (_ONE + _K)}
+    if settings.risk_free is None or settings.equity_premium is None:
+        return steps
+    cost = sum((named(key) for key, rate in target.premia.items() if zeros or rate), start=CAPM)
+    if settings.conversion:
+        steps["unconverted"], cost = cost, CONVERSION
+    steps["cost_of_equity"] = cost
+    if target.cost_of_debt is not None:
+        steps |= {"wacc": _WACC, "wacc_pre_tax": named("wacc") / _AFTER_TAX}
+    return steps
 
 
-def priced(unlevered: float, settings: Valuation) -> Priced:
-    beta = nan
-    if target := settings.target:
-        beta = unlevered + (unlevered - target.debt_beta) * leverage(target, settings.unlevering)
-    return Priced(unlevered, beta, *costs(beta, settings))
+class Chain:
+    """The target's steps, with the config's inputs to them."""
+
+    def __init__(self, settings: Valuation) -> None:
+        self.steps = target_steps(settings)
+        stated = {"risk_free": settings.risk_free, "equity_premium": settings.equity_premium}
+        if target := settings.target:
+            stated |= target.model_dump(exclude={"currency"}) | {"ratio": target.ratio}
+        if settings.conversion:
+            stated["rates_inflation"], stated["target_inflation"] = settings.conversion
+        self.inputs = {name: value for name, value in stated.items() if value is not None}
+        if target:
+            self.inputs["k"] = LEVERAGE[settings.unlevering].value(self.inputs)
+
+    def values(self, **known: float) -> dict[str, float]:
+        """The inputs and each step's result, by name. What is `known` takes the place of either."""
+        values = self.inputs | known
+        for name, step in self.steps.items():
+            if name not in known:
+                values[name] = step.value(values)
+        return values
+
+    def priced(self, unlevered: float) -> Priced:
+        values = self.values(unlevered=unlevered)
+        return Priced(*(values.get(name, nan) for name in PRICED_NAMES))

@@ -1,6 +1,6 @@
 """The peers' unlevered betas, their mean, and its interval."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from math import nan, sqrt
@@ -10,15 +10,15 @@ import numpy as np
 
 from marketmodel.config.fields import day_range
 from marketmodel.core.arrays import Array, divide, span
-from marketmodel.data.returns import Periods
+from marketmodel.data.returns import Periods, Returns, Sample
 from marketmodel.market.estimates import Estimate
 from marketmodel.market.model import MarketModel
 from marketmodel.market.results import Results
 from marketmodel.market.weighted_beta import WeightedError, covariances, weighted_error
 from marketmodel.stats import inference
 from marketmodel.valuation import chain
-from marketmodel.valuation.chain import Priced, Structure
-from marketmodel.valuation.settings import Valuation
+from marketmodel.valuation.chain import CapitalStructure, Chain, Priced
+from marketmodel.valuation.settings import Company, Valuation
 
 MOST_COVARIANCES = 60
 """Up to this many peers, the workbook gets the covariances that keep its interval live."""
@@ -34,11 +34,12 @@ class Peer(NamedTuple):
     name: str
     row: int
     window: Window
-    company: Structure
+    history: Sequence[Company]
+    """All its dated figures, in order."""
+    structure: CapitalStructure
     beta: float
-    se: float
     r2: float
-    leverage: float
+    k: float
     unlevered: float
     weight: float
     """How far the mean moves with this peer's beta."""
@@ -48,11 +49,11 @@ class Peer(NamedTuple):
 @dataclass(frozen=True)
 class PeerGroup:
     peers: tuple[Peer, ...]
+    chain: Chain
     mean: Priced
     low: Priced
     high: Priced
     median: Priced
-    target_leverage: float
     own: WeightedError
     """The mean's error, from the betas' own."""
     se_if_independent: float
@@ -61,6 +62,10 @@ class PeerGroup:
     """The mean's error, from how far the peers differ."""
     margin: float
     covariances: Mapping[str, Array]
+
+    @property
+    def rows(self) -> list[int]:
+        return [peer.row for peer in self.peers]
 
     @property
     def window(self) -> Window:
@@ -80,36 +85,45 @@ def valuation_date(results: Results, periods: Periods) -> date:
     return last if np.busday_count(last, month_end + _DAY) > 1 else month_end
 
 
-def window_of(stock: Array, index: Array, periods: Periods, whole: Window) -> Window:
-    """The part of `whole` in which a stock has returns."""
-    (first,), (last,) = span(stock[None], index)
-    return Window(
-        periods.starts[first].item() if first else whole.first,
-        periods.ends[last].item() if last < len(periods) - 1 else whole.last,
-    )
+def by_sample(returns: Returns, rows: Sequence[int]) -> Iterator[tuple[Sample, Array, Array]]:
+    """Each sample with some of these stocks, their positions in `rows`, and those in the sample."""
+    for sample in returns.samples:
+        if len(held := np.flatnonzero(np.isin(rows, sample.rows))):
+            yield sample, held, sample.rows.searchsorted(np.take(rows, held))
 
 
-def _window(results: Results, row: int) -> Window:
-    sample, at = results.returns.find(row)
-    periods, start = sample.periods, results.job.data.start
-    first = periods.starts[0].item()
-    if start and periods.frequency != "monthly" and abs((day_range(start)[0] - first).days) < _WEEK:
-        first = day_range(start)[0]
-    stocks, index = sample.with_excluded or (sample.stocks, sample.index)
-    return window_of(stocks[at], index, periods, Window(first, valuation_date(results, periods)))
+def windows_of(stocks: Array, index: Array, periods: Periods, whole: Window) -> list[Window]:
+    """The part of `whole` in which each stock has returns."""
+    starts = [whole.first, *periods.starts[1:].tolist()]
+    ends = [*periods.ends[:-1].tolist(), whole.last]
+    spans = zip(*span(stocks, index), strict=True)
+    return [Window(starts[first], ends[last]) for first, last in spans]
+
+
+def _windows(results: Results, rows: Sequence[int]) -> list[Window]:
+    windows: dict[int, Window] = {}
+    start = results.job.data.start and day_range(results.job.data.start)[0]
+    for sample, held, own in by_sample(results.returns, rows):
+        periods, first = sample.periods, sample.periods.starts[0].item()
+        if start and periods.frequency != "monthly" and abs((start - first).days) < _WEEK:
+            first = start
+        stocks, index = sample.with_excluded or (sample.stocks, sample.index)
+        whole = Window(first, valuation_date(results, periods))
+        windows.update(zip(held, windows_of(stocks[own], index, periods, whole), strict=True))
+    return [windows[at] for at in range(len(rows))]
 
 
 def peer_group(results: Results, names: Sequence[str], chosen: Estimate) -> PeerGroup:
     settings, returns, method = results.job.table(Valuation), results.returns, results.method
     rows, n = [returns.roles.row_of[name] for name in names], len(names)
-    windows, how = [_window(results, row) for row in rows], settings.unlevering
-    companies = [
-        chain.structure(settings.rows(name), *window)
-        for name, window in zip(names, windows, strict=True)
+    windows, histories = _windows(results, rows), list(map(settings.rows, names))
+    structures = [
+        chain.structure_over(history, *window)
+        for history, window in zip(histories, windows, strict=True)
     ]
-    betas = chosen.beta[rows].tolist()
-    unlevered = np.array([chain.unlever(b, c, how) for b, c in zip(betas, companies, strict=True)])
-    weights = np.array([chain.sensitivity(company, how) for company in companies]) / n
+    inputs, target = chain.peer_inputs(structures, settings.unlevering), Chain(settings)
+    unlevered = chain.unlevering().value(inputs | {"beta": chosen.beta[rows]})
+    weights = chain.unlevering(debt_beta=False).value(inputs | {"beta": 1}) / n
     # Another estimator keeps its own errors, correlated as the OLS ones are.
     fit = results.of(MarketModel).fit
     scale = np.nan_to_num(divide(chosen.se[rows], fit.headline.beta.se[rows]), nan=1.0)
@@ -125,25 +139,25 @@ def peer_group(results: Results, names: Sequence[str], chosen: Estimate) -> Peer
     return PeerGroup(
         peers=tuple(
             Peer(
-                names[i],
-                rows[i],
-                windows[i],
-                company,
-                betas[i],
-                float(chosen.se[rows[i]]),
-                float(fit.r2[rows[i]]),
-                chain.leverage(company, how),
-                float(unlevered[i]),
-                float(weights[i]),
-                chain.priced(float(others[i]), settings),
+                name=names[at],
+                row=row,
+                window=windows[at],
+                history=histories[at],
+                structure=structures[at],
+                beta=float(chosen.beta[row]),
+                r2=float(fit.r2[row]),
+                k=float(inputs["k"][at]),
+                unlevered=float(unlevered[at]),
+                weight=float(weights[at]),
+                without=target.priced(float(others[at])),
             )
-            for i, company in enumerate(companies)
+            for at, row in enumerate(rows)
         ),
-        mean=chain.priced(mean, settings),
-        low=chain.priced(mean - margin, settings),
-        high=chain.priced(mean + margin, settings),
-        median=chain.priced(float(np.median(unlevered)), settings),
-        target_leverage=chain.leverage(settings.target, how) if settings.target else nan,
+        chain=target,
+        mean=target.priced(mean),
+        low=target.priced(mean - margin),
+        high=target.priced(mean + margin),
+        median=target.priced(float(np.median(unlevered))),
         own=own,
         se_if_independent=float(np.linalg.norm(weights * chosen.se[rows])),
         sd=sd,

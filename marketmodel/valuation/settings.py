@@ -248,7 +248,12 @@ PeerRows = Annotated[
 
 def day_of(row: Company) -> date:
     """A month stands for its last day. An undated row holds at every date."""
-    return day_range(row.date)[1] if row.date else date.min
+    return _last_day(row.date) if row.date else date.min
+
+
+@cache
+def _last_day(text: str) -> date:
+    return day_range(text)[1]
 
 
 def in_date_order(rows: Company | tuple[Company, ...]) -> list[Company]:

@@ -18,8 +18,8 @@ from marketmodel.market.model import MarketModel
 from marketmodel.market.results import AnalysisOutput, Results
 from marketmodel.market.rolling_beta import most_of
 from marketmodel.valuation import chain
-from marketmodel.valuation.chain import Priced
-from marketmodel.valuation.group import PeerGroup, Window, valuation_date, window_of
+from marketmodel.valuation.chain import Chain, Priced
+from marketmodel.valuation.group import PeerGroup, Window, by_sample, valuation_date, windows_of
 from marketmodel.valuation.settings import Valuation
 
 YEARS = (2, 5, 10)
@@ -34,7 +34,7 @@ class Variant(NamedTuple):
     peers: int
 
 
-class Cell(NamedTuple):
+class WindowStudy(NamedTuple):
     """One window and frequency. Weekly betas are averaged over the days on which weeks can end."""
 
     frequency: str
@@ -52,52 +52,47 @@ class Cell(NamedTuple):
 
 class Grid(NamedTuple):
     betas: list[float]
-    steps: tuple[float, ...]  # From the config's premium to each of these.
+    steps: tuple[float, ...]  # From the config's premium to each of `premiums`.
     premiums: list[float]
     costs: list[list[float]]  # The WACC, or else the cost of equity, by beta and then premium.
 
 
 @dataclass(frozen=True)
 class SensitivityStudy:
-    cells: tuple[Cell, ...]
+    windows: tuple[WindowStudy, ...]
     variants: Mapping[str, Variant]
     betas_all_periods: Array | None  # (peers,)
     grid: Grid | None
 
 
 def study(results: Results, group: PeerGroup) -> SensitivityStudy:
-    settings, rows = results.job.table(Valuation), [peer.row for peer in group.peers]
+    settings, rows = results.job.table(Valuation), group.rows
     fit, by_name = results.of(MarketModel).fit, results.of(Estimates).by_name
     everything = _with_nothing_excluded(results)[rows] if results.job.data.exclude else None
     betas = {} if everything is None else {"all_periods": everything}
     betas |= {n: by_name[n].beta[rows] for n in ("ols", "blume", "dimson") if n != settings.beta}
     betas["total"] = divide(abs(fit.beta), np.sqrt(fit.r2))[rows]
     other = "harris_pringle" if settings.unlevering == "hamada" else "hamada"
+    structures = [peer.structure for peer in group.peers]
+
+    def variant(betas: Array, settings: Valuation) -> Variant:
+        return _mean(chain.unlever(betas, structures, settings.unlevering), Chain(settings))
+
     variants = {
         "median": Variant(group.median, len(rows)),
-        other: _variant(
-            group, by_name[settings.beta].beta[rows], _changed(settings, unlevering=other)
+        other: variant(
+            by_name[settings.beta].beta[rows], settings.model_copy(update={"unlevering": other})
         ),
-        **{name: _variant(group, others, settings) for name, others in betas.items()},
+        **{name: variant(others, settings) for name, others in betas.items()},
     }
-    cells = [_cell(results, group, f, years) for f in FREQUENCIES for years in YEARS]
-    return SensitivityStudy(tuple(cells), variants, everything, _grid(group, settings))
+    windows = [_window_study(results, group, f, years) for f in FREQUENCIES for years in YEARS]
+    return SensitivityStudy(tuple(windows), variants, everything, _grid(group))
 
 
-def _changed(settings: Valuation, **keys: object) -> Valuation:
-    return settings.model_copy(update=keys)
-
-
-def _variant(group: PeerGroup, betas: Array, settings: Valuation) -> Variant:
+def _mean(unlevered: Array, target: Chain) -> Variant:
     """Over the peers that have such a beta."""
-    pairs = zip(betas.tolist(), group.peers, strict=True)
-    unlevered = [chain.unlever(beta, peer.company, settings.unlevering) for beta, peer in pairs]
-    return _mean(np.array(unlevered), settings)
-
-
-def _mean(unlevered: Array, settings: Valuation) -> Variant:
     known = unlevered[~np.isnan(unlevered)].tolist()
-    return Variant(chain.priced(sum(known) / (len(known) or nan), settings), len(known))
+    return Variant(target.priced(sum(known) / (len(known) or nan)), len(known))
 
 
 def _with_nothing_excluded(results: Results) -> Array:
@@ -120,37 +115,39 @@ def _with_nothing_excluded(results: Results) -> Array:
     )
 
 
-def _cell(results: Results, group: PeerGroup, frequency: str, years: int) -> Cell:
-    settings, count = results.job.table(Valuation), len(group.peers)
+def _window_study(results: Results, group: PeerGroup, frequency: str, years: int) -> WindowStudy:
+    count, structures = len(group.peers), [peer.structure for peer in group.peers]
     by_day, errors = np.full((2, 5, count), nan)
-    several, companies = np.zeros(count, bool), [peer.company for peer in group.peers]
-    for sample in results.returns.samples:
-        held = [at for at, peer in enumerate(group.peers) if peer.row in sample.rows]
-        if not (held and (histories := _histories(sample, frequency))):
+    several = np.zeros(count, bool)
+    for sample, held, rows in by_sample(results.returns, group.rows):
+        if not (histories := _histories(sample, frequency)):
             continue
-        rows = sample.rows.searchsorted([group.peers[at].row for at in held])
         last = valuation_date(results, sample.periods)
         whole = Window(_first_day(last, years), last)
         recent = [_recent(history, rows, whole.first, years) for history in histories]
         fits = np.array([_fitted(results, history, years) for history in recent])
         by_day[:, held], errors[:, held], several[held] = fits[:, 0], fits[:, 1], len(fits) > 1
-        for at, stock in zip(held, recent[-1].stocks, strict=True):
-            if not np.isnan(by_day[-1, at]):
-                window = window_of(stock, recent[-1].index, recent[-1].periods, whole)
-                companies[at] = chain.structure(settings.rows(group.peers[at].name), *window)
+        if (fitted := ~np.isnan(by_day[-1, held])).any():
+            windows = windows_of(
+                recent[-1].stocks[fitted], recent[-1].index, recent[-1].periods, whole
+            )
+            for at, window in zip(held[fitted], windows, strict=True):
+                structures[at] = chain.structure_over(group.peers[at].history, *window)
     by_day[:, np.isnan(by_day).any(axis=0)] = nan  # So that every day has the same peers.
-    unlevered = np.transpose(
-        [chain.unlever(b, c, settings.unlevering) for b, c in zip(by_day.T, companies, strict=True)]
-    )
-    days = sorted(_mean(day, settings).priced for day in unlevered)
+    unlevered = chain.unlever(by_day, structures, results.job.table(Valuation).unlevering)
+    days = sorted(_mean(day, group.chain).priced for day in unlevered)
     if not several.any():
-        days = [chain.priced(nan, settings)]
+        days = [group.chain.priced(nan)]
     betas = by_day.mean(axis=0)
     lowest, highest = np.where(several, [by_day.min(axis=0), by_day.max(axis=0)], nan)
-    se, ratios = np.where(np.isnan(betas), nan, [errors.mean(axis=0), [c.ratio for c in companies]])
+    se, ratios = np.where(
+        np.isnan(betas), nan, [errors.mean(axis=0), [s.ratio for s in structures]]
+    )
     own = unlevered.mean(axis=0)
-    mean = _mean(own, settings)
-    return Cell(frequency, years, betas, se, ratios, own, lowest, highest, mean, days[0], days[-1])
+    mean = _mean(own, group.chain)
+    return WindowStudy(
+        frequency, years, betas, se, ratios, own, lowest, highest, mean, days[0], days[-1]
+    )
 
 
 def _histories(sample: Sample, frequency: str) -> list[History]:
@@ -188,12 +185,12 @@ def _fitted(results: Results, history: History, years: int) -> Array:
     return np.where(fit.n >= needed, [fit.beta, fit.reported.beta.se], nan)
 
 
-def _grid(group: PeerGroup, settings: Valuation) -> Grid | None:
-    if settings.equity_premium is None or settings.target is None:
+def _grid(group: PeerGroup) -> Grid | None:
+    target, beta = group.chain, group.mean.beta_relevered
+    if "cost_of_equity" not in target.steps:
         return None
-    beta, which = group.mean.beta_relevered, int(settings.target.cost_of_debt is not None)
+    cost = "wacc" if "wacc" in target.steps else "cost_of_equity"
     betas = [beta + step * (group.high.beta_relevered - beta) for step in INTERVAL_STEPS]
-    premiums = [settings.equity_premium + step for step in PREMIUM_STEPS]
-    priced_at = [_changed(settings, equity_premium=premium) for premium in premiums]
-    costs = [[chain.costs(beta, rates)[which] for rates in priced_at] for beta in betas]
+    premiums = [target.inputs["equity_premium"] + step for step in PREMIUM_STEPS]
+    costs = [[target.values(beta=b, equity_premium=p)[cost] for p in premiums] for b in betas]
     return Grid(betas, PREMIUM_STEPS, premiums, costs)

@@ -43,11 +43,16 @@ def test_cost_of_equity_and_peers(run, prices, name, weight):
     )
 
 
+def unlevered(beta, company):
+    structure = chain.CapitalStructure(company.ratio, [company])
+    return chain.unlever(np.array([beta]), [structure], "hamada").item()
+
+
 def test_damodaran_s_disney_studios():
     studios = {"debt_to_equity": "53.89%", "tax_rate": "40%"}
-    assert round(chain.unlever(1.57, Company(**studios), "hamada"), 4) == 1.1864
+    assert round(unlevered(1.57, Company(**studios)), 4) == 1.1864
     with_cash = Company(**studios, market_cap=100.0, cash=0.0893 * 153.89)
-    assert round(chain.unlever(1.57, with_cash, "hamada"), 4) == 1.3027
+    assert round(unlevered(1.57, with_cash), 4) == 1.3027
 
 
 def summary(outcome):

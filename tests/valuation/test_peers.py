@@ -211,7 +211,7 @@ def test_peers_are_downloaded_though_no_stock_is_listed(yahoo, config):
     data = {"start": "2016-01", "end": "2020-10"}
     outcome = mm.run(config(data=data, valuation={"peers": "peers.csv"}))
     assert outcome.table.index.tolist() == ["ACME", "BOLT"]
-    assert [cell.mean.peers for cell in outcome.result.of(PeerValuation).study.cells] == [2] * 9
+    assert [w.mean.peers for w in outcome.result.of(PeerValuation).study.windows] == [2] * 9
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,13 @@ from pathlib import PurePosixPath
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from marketmodel.core.arrays import Array
 from marketmodel.market.settings import MarketJob
 from marketmodel.valuation import chain
-from marketmodel.valuation.chain import Priced, Structure
+from marketmodel.valuation.chain import CapitalStructure, Chain, Priced
 from marketmodel.valuation.compare.restated import ROUNDING, Restatement, restatement
 from marketmodel.valuation.compare.saved_report import SavedReport
 from marketmodel.valuation.settings import PREMIA, Valuation
@@ -29,10 +31,12 @@ _NO_SETTINGS = {"title", "report", "sha256", "as_of", "downloads"}
 
 class ValuedPeer(NamedTuple):
     beta: float
-    company: Structure
+    structure: CapitalStructure
 
-    def unlevered(self, settings: Valuation) -> float:
-        return chain.unlever(self.beta, self.company, settings.unlevering)
+
+def unlevered_betas(peers: Mapping[str, ValuedPeer], settings: Valuation) -> Array:
+    betas = np.array([peer.beta for peer in peers.values()])
+    return chain.unlever(betas, [peer.structure for peer in peers.values()], settings.unlevering)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,9 @@ def _stocks(old: SavedReport, new: SavedReport) -> pd.DataFrame:
         for side, report in (("old", old), ("new", new)):
             table[f"{name}_{side}"] = report.table[name].astype(float)
         table[f"{name}_change"] = table[f"{name}_new"] - table[f"{name}_old"]
-    between = chain.capm(chosen_betas(new), old.job.table(Valuation)).reindex(table.index)
+    between = chain.capm(
+        chosen_betas(new).reindex(table.index).to_numpy(), old.job.table(Valuation)
+    )
     priced = table["cost_of_equity_change"].notna()
     table["cost_of_equity_from_beta"] = (between - table["cost_of_equity_old"]).where(priced)
     table["cost_of_equity_from_rates"] = (table["cost_of_equity_new"] - between).where(priced)
@@ -120,7 +126,7 @@ def _peers(report: SavedReport) -> dict[str, ValuedPeer]:
         if others:
             ratio, day = report.table.loc[name, ["debt_to_equity", "figures_date"]]
             latest = next(row for row in rows if row.date == day)
-        peers[name] = ValuedPeer(betas[name], Structure(float(ratio), latest))
+        peers[name] = ValuedPeer(betas[name], CapitalStructure(float(ratio), [latest]))
     return peers
 
 
@@ -132,7 +138,7 @@ def _bridge(
         return {}
 
     def valued(peers: Mapping[str, ValuedPeer], settings: Valuation) -> Priced:
-        return chain.priced(fmean(peer.unlevered(settings) for peer in peers.values()), settings)
+        return Chain(settings).priced(fmean(unlevered_betas(peers, settings)))
 
     def without(causes: list[str]) -> Valuation:
         """The new settings, but for the old values of these causes' keys."""

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from math import isnan, nan
+from math import isnan
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from marketmodel.core.columns import Unit
@@ -15,18 +14,17 @@ from marketmodel.output import datafiles
 from marketmodel.output.formats import fixed, percent, signed, signed_percent
 from marketmodel.output.printout import MOST_ROWS, Printout
 from marketmodel.output.tables import Field, Table
-from marketmodel.valuation.compare.analysis import RATES, Comparison, ValuedPeer
+from marketmodel.valuation import chain
+from marketmodel.valuation.compare.analysis import RATES, Comparison, ValuedPeer, unlevered_betas
 from marketmodel.valuation.compare.saved_report import SavedReport
 from marketmodel.valuation.report import terms
-from marketmodel.valuation.report.steps import rate
-from marketmodel.valuation.report.tables import (
+from marketmodel.valuation.report.quantities import (
     COST_OF_EQUITY,
-    PRE_TAX,
-    QUANTITIES,
+    HEADLINE_FIRST,
     UNLEVERED,
-    filled,
-    unit_of,
+    Quantity,
 )
+from marketmodel.valuation.report.tables import filled
 from marketmodel.valuation.settings import Valuation
 
 
@@ -50,6 +48,7 @@ _CAUSES = {
     "cost_of_debt": "the cost of debt",
 }
 _NO_CHANGE = 1e-12
+_ALWAYS_SHOWN, _FRACTIONS = ("D/E", "beta", "unlevered beta"), ("tax rate", "cash share")
 _NOT_COMPARED = {
     "same_inputs": "Not restated: both reports read the same prices, byte for byte.",
     "settings": "Cannot tell: the prices are not the same files, and returns made under another "
@@ -60,13 +59,13 @@ _NOT_COMPARED = {
 }
 
 
-def _level(quantity: int, value: float) -> str:
-    return rate(value).text() if quantity >= COST_OF_EQUITY else fixed(value, 3)
+def _level(quantity: Quantity, value: float) -> str:
+    return quantity.text(value, beta_decimals=3)
 
 
-def _step(quantity: int, change: float) -> str:
+def _step(quantity: Quantity, change: float) -> str:
     """From the unrounded figures. A rate's is in percentage points."""
-    return signed(change * 100, 2) if quantity >= COST_OF_EQUITY else signed(change, 3)
+    return signed(change * 100, 2) if quantity.is_rate else signed(change, 3)
 
 
 def _currencies(comparison: Comparison) -> list[str | None]:
@@ -78,33 +77,26 @@ def answer(comparison: Comparison) -> str:
     if not comparison.bridge:
         return _of_betas(comparison.stocks)
     table = bridge_table(comparison)
-    last = max(q for q in range(PRE_TAX) if table.iloc[:, q].notna().all())
-    old, *changes, new = table.iloc[:, last].tolist()
-    name = ("mean unlevered beta", "relevered beta", "cost of equity", "WACC")[last]
+    last = next(q for q in HEADLINE_FIRST if table.iloc[:, q.position].notna().all())
+    old, *changes, new = table.iloc[:, last.position].tolist()
     was, now, points = _level(last, old), _level(last, new), ""
-    if last >= COST_OF_EQUITY:
+    if last.is_rate:
         points = " percentage points"
         if len(set(codes := _currencies(comparison))) > 1 and all(codes):
             was, now = f"{was} in {codes[0]}", f"{now} in {codes[1]}"
     steps = dict(zip(_CAUSES.values(), changes, strict=True))
     moved = {cause: step for cause, step in steps.items() if _step(last, step).strip("0.")}
     size = _step(last, abs(new - old)).lstrip("+")
-    if size.strip("0."):
-        lead = (
-            f"The {name} {'rose' if new > old else 'fell'} by {size}{points}, from {was} to {now}."
-        )
-        moved = moved or steps
-        main = max(moved, key=lambda cause: moved[cause] * (new - old))
-        against = min(moved, key=lambda cause: moved[cause] * (new - old))
-        lead += (
-            f" The {'main ' if len(moved) > 1 else ''}cause is {main} ({_step(last, moved[main])})"
-        )
-        offset = moved[against] * (new - old) < 0
-        return lead + (
-            f", partly offset by {against} ({_step(last, moved[against])})." if offset else "."
-        )
-    offsetting = f" The changes in {listing(list(moved))} cancel out." if moved else ""
-    return f"The {name} is unchanged, at {now}.{offsetting}"
+    if not size.strip("0."):
+        offsetting = f" The changes in {listing(list(moved))} cancel out." if moved else ""
+        return f"The {last.noun} is unchanged, at {now}.{offsetting}"
+    moved, change = moved or steps, new - old
+    main, against = (pick(moved, key=lambda cause: moved[cause] * change) for pick in (max, min))
+    causes = f"{'main ' if len(moved) > 1 else ''}cause is {main} ({_step(last, moved[main])})"
+    if moved[against] * change < 0:
+        causes += f", partly offset by {against} ({_step(last, moved[against])})"
+    way = "rose" if change > 0 else "fell"
+    return f"The {last.noun} {way} by {size}{points}, from {was} to {now}. The {causes}."
 
 
 def _of_betas(stocks: pd.DataFrame) -> str:
@@ -147,11 +139,11 @@ def _bridge(comparison: Comparison) -> ComparisonPart | None:
     steps = steps[(steps.abs() > _NO_CHANGE).any(axis=1)]
     causes = [_CAUSES[cause].removeprefix("the ").capitalize() for cause in steps.index]
     fields = []
-    for q in sorted(range(len(QUANTITIES)), key=lambda q: (q == PRE_TAX, -q)):
-        first, own, last = old.iloc[q], steps.iloc[:, q].tolist(), new.iloc[q]
+    for q in HEADLINE_FIRST:
+        first, own, last = old.iloc[q.position], steps.iloc[:, q.position], new.iloc[q.position]
         texts = [_level(q, first), *(_step(q, step) for step in own), _level(q, last)]
         values, texts = [first, *own, last, last - first], [*texts, _step(q, last - first)]
-        fields.append(Field(QUANTITIES[q], values, unit_of(q), texts=texts))
+        fields.append(Field(q.label, values, q.unit, texts=texts))
     words = [
         "Each cause is added to those above it, and one that changed nothing is left out. Changes "
         "come from the unrounded figures, and those in rates are in percentage points."
@@ -161,43 +153,39 @@ def _bridge(comparison: Comparison) -> ComparisonPart | None:
     return ComparisonPart("causes", "By cause", words, shown)
 
 
+def _peer_figures(peers: Mapping[str, ValuedPeer], settings: Valuation) -> pd.DataFrame:
+    inputs = chain.peer_inputs([peer.structure for peer in peers.values()], settings.unlevering)
+    figures = {
+        "D/E": inputs["ratio"],
+        "beta": [peer.beta for peer in peers.values()],
+        "unlevered beta": unlevered_betas(peers, settings),
+        "tax rate": inputs["tax_rate"],
+        "cash share": inputs["cash_share"],
+        "debt beta": inputs["debt_beta"],
+    }
+    return pd.DataFrame(figures, list(peers), dtype=float)
+
+
 def _peers(comparison: Comparison) -> ComparisonPart | None:
     was, now = comparison.old_peers, comparison.new_peers
     if not (names := list({**now, **was})):
         return None
-    before, after = (each.job.table(Valuation) for each in (comparison.old, comparison.new))
-
-    def pair(
-        label: str,
-        of: Callable[[ValuedPeer, Valuation], float],
-        unit: Unit = Unit.NUMBER,
-        always: bool = False,
-    ) -> list[Field]:
-        def column(peers: Mapping[str, ValuedPeer], settings: Valuation) -> list[float]:
-            return [of(peers[name], settings) if name in peers else nan for name in names]
-
-        old, new = column(was, before), column(now, after)
-        if not (always or (abs(np.subtract(new, old)) > _NO_CHANGE).any()):
-            return []
-        decimals = 3 if unit == Unit.NUMBER else 2
-        sides = {"Old": old, "New": new}.items()
-        return [Field(f"{side} {label}", values, unit, decimals=decimals) for side, values in sides]
-
-    fields = filled(
-        Field("Peer", names),
-        *pair("D/E", lambda peer, _: peer.company.ratio, always=True),
-        *pair("beta", lambda peer, _: peer.beta, always=True),
-        *pair("unlevered beta", ValuedPeer.unlevered, always=True),
-        *pair("tax rate", lambda peer, _: peer.company.tax_rate, Unit.FRACTION),
-        *pair("cash share", lambda peer, _: peer.company.cash_share, Unit.FRACTION),
-        *pair("debt beta", lambda peer, _: peer.company.debt_beta),
-    )
+    old = _peer_figures(was, comparison.old.job.table(Valuation)).reindex(names)
+    new = _peer_figures(now, comparison.new.job.table(Valuation)).reindex(names)
+    fields = [Field("Peer", names)]
+    for label in old:
+        if label in _ALWAYS_SHOWN or (abs(new[label] - old[label]) > _NO_CHANGE).any():
+            unit, decimals = (Unit.FRACTION, 2) if label in _FRACTIONS else (Unit.NUMBER, 3)
+            fields += [
+                Field(f"{side} {label}", figures[label].to_numpy(), unit, decimals=decimals)
+                for side, figures in (("Old", old), ("New", new))
+            ]
     changes = {
         "added": [n for n in now if n not in was],
         "dropped": [n for n in was if n not in now],
     }
     words = [f"Peers {what}: {listing(own, 20)}." for what, own in changes.items() if own]
-    return ComparisonPart("peers", "Peers", words, Table(fields))
+    return ComparisonPart("peers", "Peers", words, Table(filled(*fields)))
 
 
 def _stocks(comparison: Comparison) -> ComparisonPart | None:

@@ -39,11 +39,11 @@ def peers_document(
             {
                 "stock": peer.name,
                 "beta": peer.beta,
-                "debt_to_equity": peer.company.ratio,
-                "dates": [row.date for row in peer.company.averaged if row.date],
-                "tax_rate": peer.company.tax_rate,
-                "debt_beta": peer.company.debt_beta,
-                "cash_share": peer.company.cash_share,
+                "debt_to_equity": peer.structure.ratio,
+                "dates": [row.date for row in peer.structure.rows if row.date],
+                "tax_rate": peer.structure.latest.tax_rate,
+                "debt_beta": peer.structure.latest.debt_beta,
+                "cash_share": peer.structure.latest.cash_share,
                 "beta_unlevered": peer.unlevered,
                 "without": peer.without,
             }
@@ -55,14 +55,14 @@ def peers_document(
         },
         "study": [
             {
-                "frequency": cell.frequency,
-                "years": cell.years,
-                "peers": cell.mean.peers,
-                **cell.mean.priced._asdict(),
-                "lowest_day": cell.low,
-                "highest_day": cell.high,
+                "frequency": window.frequency,
+                "years": window.years,
+                "peers": window.mean.peers,
+                **window.mean.priced._asdict(),
+                "lowest_day": window.low,
+                "highest_day": window.high,
             }
-            for cell in study.cells
+            for window in study.windows
         ],
         "grid": study.grid,
     }

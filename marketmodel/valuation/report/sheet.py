@@ -1,6 +1,6 @@
 """The Valuation sheet: marked inputs, and formulas from the peers' betas to the WACC."""
 
-from math import isnan, nan
+from math import isnan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from marketmodel.output.live_sheet import (
     NUMBER,
     RATE,
     WHOLE,
-    Allowed,
     LiveSheet,
     address,
     between,
@@ -22,51 +21,63 @@ from marketmodel.output.live_sheet import (
 )
 from marketmodel.output.workbook import Book
 from marketmodel.valuation import chain
-from marketmodel.valuation.report import tables, working
-from marketmodel.valuation.report.steps import METHODS, ratio_step
-from marketmodel.valuation.report.working import as_formula, in_words
+from marketmodel.valuation.report.quantities import Quantity, reached
+from marketmodel.valuation.report.steps import METHODS, in_words
 from marketmodel.valuation.settings import DEBT_BETAS, LARGEST_RATIO, PREMIA, Company
 
 if TYPE_CHECKING:
     from marketmodel.market.report.workbook import MarketBook
     from marketmodel.valuation.group import Peer, PeerGroup
-    from marketmodel.valuation.report.memo import Memo
+    from marketmodel.valuation.report.section import ValuationSection
 
 
 _COSTS = ("cost_of_equity", "cost_of_equity_low", "cost_of_equity_high")
+_WITH_BOUNDS = ("Value", "Lower bound", "Upper bound")
 _MOST_LISTED = 200
-_TAX = between(0, 0.9999, "Enter a tax rate from 0% to below 100%.")
-_RATIO = between(
-    -0.9999, LARGEST_RATIO, "Enter debt over equity as a ratio above -1, such as 0.35."
-)
-_GEARING = between(-100, 0.995, "Enter debt / (debt + equity), such as 25%.")
-_DEBT_BETA = between(*DEBT_BETAS, "Most debt has a beta of 0 to 0.4.")
-_POSITIVE = between(1e-9, 1e20, "Enter an amount above 0.")
-_CASH = between(0, 1e20, "Enter an amount of 0 or more.")
-_DEBT = between(-1e20, 1e20, "Enter an amount; below 0 is net cash.")
+_INPUTS = {
+    "market_cap": (AMOUNT, between(1e-9, 1e20, "Enter an amount above 0.")),
+    "debt": (AMOUNT, between(-1e20, 1e20, "Enter an amount; below 0 is net cash.")),
+    "cash": (AMOUNT, between(0, 1e20, "Enter an amount of 0 or more.")),
+    "gearing": (RATE, between(-100, 0.995, "Enter debt / (debt + equity), such as 25%.")),
+    "ratio": (
+        NUMBER,
+        between(
+            -0.9999, LARGEST_RATIO, "Enter debt over equity as a ratio above -1, such as 0.35."
+        ),
+    ),
+    "tax_rate": (RATE, between(0, 0.9999, "Enter a tax rate from 0% to below 100%.")),
+    "debt_beta": (NUMBER, between(*DEBT_BETAS, "Most debt has a beta of 0 to 0.4.")),
+    "use": (WHOLE, one_of(1, 0)),
+    "confidence": (RATE, between(0.5, 0.9999, "Enter a level such as 95%.")),
+    "method": ("General", one_of(*METHODS.values())),
+}
+"""Each input's number format and what it accepts. Any other input is a rate."""
 _COLUMNS = {
     "use": "Use (1 or 0)",
     "beta": "Beta",
     "market_cap": "Market cap",
     "debt": "Debt",
-    "held": "Cash",
+    "cash": "Cash",
     "gearing": "Gearing",
     "ratio": "D/E",
     "mean_ratio": "Mean D/E",
-    "tax": "Tax rate",
+    "tax_rate": "Tax rate",
     "debt_beta": "Debt beta",
     "k": "k",
-    "cash": "Cash share",
+    "cash_share": "Cash share",
     "unlevered": "Unlevered beta",
     "used": "In the mean",
     "weight": "Weight of its beta",
     "without": "Mean without it",
 }
-_KINDS = (NUMBER, NUMBER, RATE, RATE, RATE)  # In the order of `Priced`.
+
+
+def _kind(quantity: Quantity) -> str:
+    return RATE if quantity.is_rate else NUMBER
 
 
 class ValuationSheet:
-    def __init__(self, book: "MarketBook", sheet: Any, view: "Memo") -> None:
+    def __init__(self, book: "MarketBook", sheet: Any, view: "ValuationSection") -> None:
         self.book, self.view, self.cells = book, view, LiveSheet(book, sheet)
         self.inputs: dict[str, str] = {}
         """The cells of the inputs, under their names in the steps."""
@@ -82,7 +93,7 @@ class ValuationSheet:
         sheet.write_string(0, 0, view.report.title, self.book.bold)
         cells.label(f"{ModelSection(view.report).window}.")
         cells.label("Shaded cells are inputs: change one, and the formulas follow.")
-        peers = PeersBlocks(cells, self.book, view, self.inputs) if view.group else None
+        peers = PeersBlocks(cells, self.book, view, self.inputs) if view.has_peers else None
         if peers:
             peers.leave_room()
         if cautions := [*view.warnings(), *map(view.report.sentence, view.cautions)]:
@@ -93,7 +104,7 @@ class ValuationSheet:
         settings = view.settings
         for name, label, rate in (
             ("risk_free", "Risk-free rate", settings.risk_free),
-            ("premium", "Equity premium", settings.equity_premium),
+            ("equity_premium", "Equity premium", settings.equity_premium),
         ):
             if rate is not None:
                 cells.label(label)
@@ -126,24 +137,23 @@ class ValuationSheet:
         if isnan(view.columns["cost_of_equity"][row]):
             return formulas
         chosen = view.report.results.of(Estimates).by_name[view.settings.beta]
-        rates = {name: here + self.inputs[name] for name in ("risk_free", "premium")}
-        step, cell = working.cost_of_equity(), self.book.cell(view.column, row)
-        for name, bound in zip(_COSTS, (None, chosen.low, chosen.high), strict=True):
-            distance = nan if bound is None else bound[row] - chosen.beta[row]
-            if bound is None or not isnan(distance):
-                beta = cell if bound is None else f"({cell}{distance:+.16G})"
-                formulas[name] = as_formula(step, rates | {"beta": beta})
+        rates = {name: here + self.inputs[name] for name in ("risk_free", "equity_premium")}
+        cell = self.book.cell(view.column, row)
+        formulas["cost_of_equity"] = chain.CAPM.in_cells(rates | {"beta": cell})
+        for name, bound in zip(_COSTS[1:], (chosen.low, chosen.high), strict=True):
+            if not isnan(distance := bound[row] - chosen.beta[row]):
+                formulas[name] = chain.CAPM.in_cells(rates | {"beta": f"({cell}{distance:+.16G})"})
         return formulas
 
 
 class PeersBlocks:
     def __init__(
-        self, cells: LiveSheet, book: "MarketBook", view: "Memo", inputs: dict[str, str]
+        self, cells: LiveSheet, book: "MarketBook", view: "ValuationSection", inputs: dict[str, str]
     ) -> None:
         self.cells, self.book, self.view, self.inputs = cells, book, view, inputs
-        self.group, self.settings = view.steps.group, view.settings
-        self.reached = tables.reached(self.group)
-        rows = [row for peer in self.group.peers for row in peer.company.averaged]
+        self.group, self.settings = view.group, view.settings
+        self.reached = sorted(reached(self.group.mean))
+        rows = [row for peer in self.group.peers for row in peer.structure.rows]
         needed = {
             "gearing": any(row.from_gearing for row in rows),
             "mean_ratio": len(rows) > len(self.group.peers),
@@ -165,92 +175,75 @@ class PeersBlocks:
         unlevered = {peer.row: self._peer(peer, earlier.get(peer.name)) for peer in group.peers}
         if earlier:
             cells.label("Mean D/E is over the peer's earlier rows and this, its latest; k uses it.")
-        cells.label(f"k = {in_words(working.LEVERAGE['hamada'])}, or D/E for Harris-Pringle")
-        cells.label(f"Unlevered beta = {in_words(working.unlevering())}")
-        mean, margin = self._mean()
-        addresses = self._chain(mean, margin)
-        self._grid(addresses)
+        cells.label(f"k = {in_words(chain.LEVERAGE['hamada'])}, or D/E for Harris-Pringle")
+        cells.label(f"Unlevered beta = {in_words(chain.unlevering())}")
+        known = self._chain(*self._mean())
+        self._grid(*(each.get("beta", "") for each in known))
         cells.row = self._top
-        cells.headings(f"Result at {group.window.last}", ["Value", "Lower bound", "Upper bound"])
+        cells.headings(f"Result at {group.window.last}", _WITH_BOUNDS)
         for quantity in reversed(self.reached):
-            cells.label(tables.QUANTITIES[quantity], bold=True)
+            cells.label(quantity.label, bold=True)
             for at, priced in enumerate((group.mean, group.low, group.high)):
-                text, kind = addresses[quantity][at], _KINDS[quantity]
-                cells.formula(at + 1, text, priced[quantity], kind, bold=not at)
+                cell = known[at][chain.PRICED_NAMES[quantity.position]]
+                cells.formula(at + 1, cell, quantity.of(priced), _kind(quantity), bold=not at)
             cells.remark(4, self.view.basis(quantity))
         return unlevered
 
     def _inputs(self) -> None:
-        cells, target = self.cells, self.settings.target
-        entries: list[tuple[str, str, Any, str, Allowed]] = []
-        if target and self.view.priced:
-            entries += [
-                (key, key.replace("_", " ").capitalize(), premium, RATE, A_RATE)
-                for key, premium in target.premia.items()
-            ]
-        if rates := self.settings.conversion:
-            entries += [
-                ("own_inflation", f"Inflation, {self.settings.currency}", rates[0], RATE, A_RATE),
-                (
-                    "its_inflation",
-                    f"Inflation, {self.settings.target_currency}",
-                    rates[1],
-                    RATE,
-                    A_RATE,
-                ),
-            ]
-        if target and target.cost_of_debt is not None:
-            entries += [
-                ("cost_of_debt", "Cost of debt, before tax", target.cost_of_debt, RATE, A_RATE)
-            ]
-        if target and target.from_amounts:
-            entries += [
-                ("market_cap", "Target's market cap", target.market_cap, AMOUNT, _POSITIVE),
-                ("debt", "Target's debt", target.debt, AMOUNT, _DEBT),
-            ]
-        if target and target.from_gearing:
-            entries += [("gearing", "Target's gearing", target.gearing, RATE, _GEARING)]
-        if target:
-            entries += [
-                ("ratio", "Target's D/E", target.ratio, NUMBER, _RATIO),
-                ("tax", "Target's tax rate", target.tax_rate, RATE, _TAX),
-                ("debt_beta", "Target's debt beta", target.debt_beta, NUMBER, _DEBT_BETA),
-            ]
-        level = between(0.5, 0.9999, "Enter a level such as 95%.")
-        entries += [("level", "Confidence", self.view.job.model.confidence, RATE, level)]
-        for name, label, value, kind, allowed in entries:
-            cells.label(label)
-            if name == "ratio" and target and (step := ratio_step(target)):
-                self.inputs[name] = cells.formula(1, as_formula(step, self.inputs), value, kind)
+        cells, settings, target = self.cells, self.settings, self.settings.target
+        labels = {key: key.replace("_", " ").capitalize() for key in PREMIA if self.view.priced}
+        labels |= {
+            "rates_inflation": f"Inflation, {settings.currency}",
+            "target_inflation": f"Inflation, {settings.target_currency}",
+            "cost_of_debt": "Cost of debt, before tax",
+        }
+        ratio_step = chain.ratio_step(target) if target else None
+        for name in ("market_cap", "debt", "gearing"):
+            if ratio_step and name in ratio_step.names:
+                labels[name] = f"Target's {name.replace('_', ' ')}"
+        labels |= {
+            "ratio": "Target's D/E",
+            "tax_rate": "Target's tax rate",
+            "debt_beta": "Target's debt beta",
+            "confidence": "Confidence",
+            "method": "Unlevering",
+        }
+        values: dict[str, Any] = self.group.chain.inputs | {
+            "confidence": self.view.job.model.confidence,
+            "method": METHODS[settings.unlevering],
+        }
+        for name in filter(values.__contains__, labels):
+            cells.label(labels[name])
+            if name == "ratio" and ratio_step:
+                cell = cells.formula(1, ratio_step.in_cells(self.inputs), values[name], NUMBER)
             else:
-                self.inputs[name] = cells.input(1, value, kind, allowed)
-        cells.label("Unlevering")
-        method = METHODS[self.settings.unlevering]
-        self.inputs["method"] = cells.input(1, method, "General", one_of(*METHODS.values()))
+                cell = cells.input(1, values[name], *_INPUTS.get(name, (RATE, A_RATE)))
+            self.inputs[name] = cell
 
     def _k(self, cells: dict[str, str]) -> str:
-        hamada, other = (as_formula(step, cells) for step in working.LEVERAGE.values())
+        hamada, other = (step.in_cells(cells) for step in chain.LEVERAGE.values())
         return f'IF({self.inputs["method"]}="{METHODS["hamada"]}",{hamada},{other})'
 
     def _column(self, name: str) -> str:
         return f"{address(self._first, self._at[name])}:{address(self._last, self._at[name])}"
 
-    def _row(self) -> dict[str, str]:
-        return {name: address(self.cells.row, column) for name, column in self._at.items()}
+    def _input(self, name: str, value: float | None) -> str:
+        """In the current row of the peers' columns."""
+        return self.cells.input(self._at[name], value, *_INPUTS[name])
 
     def _ratio(self, row: Company) -> None:
         """A row's D/E, and the inputs that it comes from."""
-        cells, at = self.cells, self._at
+        typed = {}
         if row.market_cap is not None:
-            cells.input(at["market_cap"], row.market_cap, AMOUNT, _POSITIVE)
+            typed["market_cap"] = self._input("market_cap", row.market_cap)
         if row.from_amounts:
-            cells.input(at["debt"], row.debt, AMOUNT, _DEBT)
+            typed["debt"] = self._input("debt", row.debt)
         if row.from_gearing:
-            cells.input(at["gearing"], row.gearing, RATE, _GEARING)
-        if step := ratio_step(row):
-            cells.formula(at["ratio"], as_formula(step, self._row()), row.ratio, NUMBER)
+            typed["gearing"] = self._input("gearing", row.gearing)
+        if step := chain.ratio_step(row):
+            self.cells.formula(self._at["ratio"], step.in_cells(typed), row.ratio, NUMBER)
         else:
-            cells.input(at["ratio"], row.ratio, NUMBER, _RATIO)
+            self._input("ratio", row.ratio)
 
     def _earlier_rows(self) -> dict[str, str]:
         """Returns, by peer, the cells of its D/E on the dates before its latest."""
@@ -260,54 +253,48 @@ class PeersBlocks:
         cells.headings("Earlier rows in each beta's window", headings[:column])
         for peer in self.group.peers:
             top = cells.row + 1
-            for row in peer.company.averaged[:-1]:
+            for row in peer.structure.rows[:-1]:
                 cells.label(f"{peer.name}, {row.date}")
                 self._ratio(row)
+            if cells.row >= top:
                 ranges[peer.name] = f"{address(top, column)}:{address(cells.row, column)}"
         return ranges
 
     def _peer(self, peer: "Peer", earlier: str | None) -> str:
-        cells, company, latest = self.cells, peer.company, peer.company.latest
+        cells, latest = self.cells, peer.structure.latest
         cells.label(f"{peer.name}, {latest.date}" if latest.date else peer.name)
-        own = self._row()
-        cells.input(self._at["use"], 1, WHOLE, one_of(1, 0))
-        beta = self.book.cell(self.view.column, peer.row)
-        cells.formula(self._at["beta"], beta, peer.beta, NUMBER, marked=True)
+        own = {name: address(cells.row, column) for name, column in self._at.items()}
+
+        def formula(name: str, text: str, value: float, kind: str = NUMBER, **look: bool) -> str:
+            return cells.formula(self._at[name], text.format_map(own), value, kind, **look)
+
+        self._input("use", 1)
+        formula("beta", self.book.cell(self.view.column, peer.row), peer.beta, marked=True)
         self._ratio(latest)
         if latest.market_cap is not None:
-            cells.input(self._at["held"], latest.cash, AMOUNT, _CASH)
+            self._input("cash", latest.cash)
+        ratio = own["ratio"]
         if "mean_ratio" in own:
-            text = f"AVERAGE({earlier},{own['ratio']})" if earlier else own["ratio"]
-            cells.formula(self._at["mean_ratio"], text, company.ratio, NUMBER)
-        cells.input(self._at["tax"], company.tax_rate, RATE, _TAX)
-        cells.input(self._at["debt_beta"], company.debt_beta, NUMBER, _DEBT_BETA)
+            mean = f"AVERAGE({earlier},{ratio})" if earlier else ratio
+            ratio = formula("mean_ratio", mean, peer.structure.ratio)
+        self._input("tax_rate", latest.tax_rate)
+        self._input("debt_beta", latest.debt_beta)
+        formula("k", self._k(own | {"ratio": ratio}), peer.k)
+        share = "IF({cash}=0,0,{cash}/{market_cap}/(1+{ratio}))"
+        formula("cash_share", share, latest.cash_share, RATE)
+        formula("unlevered", chain.unlevering().in_cells(own), peer.unlevered)
+        formula("used", 'IF({use}=1,{unlevered},"")', peer.unlevered)
         used, count = self._column("used"), f"SUM({self._column('use')})"
+        weight = chain.unlevering(debt_beta=False).in_cells(own | {"beta": "1"})
+        formula("weight", f"IF({own['use']}=1,{weight}/{count},0)", peer.weight)
         others = f"{count}-{own['use']}"
-        for name, text, value in (
-            ("k", self._k(own | {"ratio": own.get("mean_ratio", own["ratio"])}), peer.leverage),
-            ("cash", "IF({held}=0,0,{held}/{market_cap}/(1+{ratio}))", company.cash_share),
-            ("unlevered", as_formula(working.unlevering(), own), peer.unlevered),
-            ("used", 'IF({use}=1,{unlevered},"")', peer.unlevered),
-            ("weight", "IF({use}=1,1/(1+{k})/(1-{cash})/" + count + ",0)", peer.weight),
-            (
-                "without",
-                f'IF({others}>0,(SUM({used})-SUM({own["used"]}))/({others}),"")',
-                peer.without.beta_unlevered,
-            ),
-        ):
-            cells.formula(
-                self._at[name], text.format(**own), value, RATE if name == "cash" else NUMBER
-            )
+        without = f'IF({others}>0,(SUM({used})-SUM({own["used"]}))/({others}),"")'
+        formula("without", without, peer.without.beta_unlevered)
         return own["unlevered"]
 
     def _mean(self) -> tuple[str, str]:
         cells, group, used = self.cells, self.group, self._column("used")
-        alpha = f"1-{self.inputs['level']}"
-
-        def line(label: str, text: str, value: float, kind: str = NUMBER) -> str:
-            cells.label(label)
-            return cells.formula(1, text, value, kind)
-
+        alpha, line = f"1-{self.inputs['confidence']}", cells.result
         cells.headings("The peer group", [""])
         n = line("Peers", f"COUNT({used})", len(group.peers), WHOLE)
         mean = line("Mean unlevered beta", f"AVERAGE({used})", group.mean.beta_unlevered)
@@ -329,49 +316,43 @@ class PeersBlocks:
         own = line("Margin from the betas' errors", text, group.own.margin)
         return mean, line("The wider margin", f"MAX({spread},{own})", group.margin)
 
-    def _chain(self, mean: str, margin: str) -> dict[int, list[str]]:
-        """For each quantity, the cells of its value and its bounds."""
-        cells, group, addresses = self.cells, self.group, {}
-        known = [self.inputs | {"mean": mean, "margin": margin} for _ in range(3)]
+    def _chain(self, mean: str, margin: str) -> list[dict[str, str]]:
+        """The cells of the inputs and the results by name: at the mean, and at each bound."""
+        cells, group, inputs = self.cells, self.group, dict(self.inputs)
         if self.settings.target:
-            cells.label("Target's k")
-            k = cells.formula(1, self._k(self.inputs), group.target_leverage, NUMBER)
-            known = [each | {"k": k} for each in known]
-        cells.headings("Step by step", ["Value", "Lower bound", "Upper bound"])
-        cost = working.cost_of_equity(PREMIA)
-        last = working.CONVERSION if self.settings.conversion else cost
-        steps = (None, working.relevering(), last, working.WACC, working.PRE_TAX)
+            inputs["k"] = cells.result("Target's k", self._k(inputs), group.chain.inputs["k"])
+        cells.headings("Step by step", _WITH_BOUNDS)
         ends = (group.mean, group.low, group.high)
-        for quantity in self.reached:
-            name, step = ("unlevered", "beta", "equity", "wacc", "gross")[quantity], steps[quantity]
-            if step is working.CONVERSION:
-                cells.label(f"Cost of equity in {self.settings.currency}")
-                for at, priced in enumerate(ends):
-                    value = chain.cost_before_conversion(priced.beta_relevered, self.settings)
-                    text = as_formula(cost, known[at])
-                    known[at]["unconverted"] = cells.formula(at + 1, text, value, RATE)
-                cells.remark(4, in_words(cost))
-            cells.label(tables.QUANTITIES[quantity])
-            for at, priced in enumerate(ends):
-                own = step or (working.MEAN, working.LOWER_END, working.UPPER_END)[at]
-                text = as_formula(own, known[at])
-                known[at][name] = cells.formula(at + 1, text, priced[quantity], _KINDS[quantity])
-            cells.remark(4, in_words(step) if step else "the mean, less and plus the wider margin")
-            addresses[quantity] = [each[name] for each in known]
-        return addresses
+        values = [group.chain.values(unlevered=end.beta_unlevered) for end in ends]
+        known = [dict(inputs) for _ in ends]
+        rows = {chain.PRICED_NAMES[q.position]: (q.label, _kind(q)) for q in self.reached}
+        rows["unconverted"] = f"Cost of equity in {self.settings.currency}", RATE
 
-    def _grid(self, addresses: dict[int, list[str]]) -> None:
+        def write(name: str, texts: list[str], remark: str) -> None:
+            label, kind = rows[name]
+            cells.label(label)
+            for at, text in enumerate(texts):
+                known[at][name] = cells.formula(at + 1, text, values[at][name], kind)
+            cells.remark(4, remark)
+
+        around = [mean, f"{mean}-{margin}", f"{mean}+{margin}"]
+        write("unlevered", around, "the mean, less and plus the wider margin")
+        for name, step in group.chain.steps.items():
+            write(name, list(map(step.in_cells, known)), in_words(step))
+        return known
+
+    def _grid(self, value: str, low: str, high: str) -> None:
+        """Given the cells of the relevered beta and its bounds."""
         cells, study = self.cells, self.view.record.study
         if not (study and (grid := study.grid)):
             return
-        title = f"{tables.QUANTITIES[tables.headline(self.group)]} against beta and the premium"
+        title = f"{self.view.headline.label} against beta and the premium"
         cells.headings(title, ["Beta", *[""] * len(grid.premiums)])
         cells.label("Equity premium")
         premiums = [
-            cells.formula(at, f"{self.inputs['premium']}{step:+g}", premium, RATE, bold=True)
+            cells.formula(at, f"{self.inputs['equity_premium']}{step:+g}", premium, RATE, bold=True)
             for at, (step, premium) in enumerate(zip(grid.steps, grid.premiums, strict=True), 2)
         ]
-        value, low, high = addresses[1]
         betas = {
             "Lower bound": low,
             "Halfway down": f"({low}+{value})/2",
@@ -381,14 +362,14 @@ class PeersBlocks:
         }
         for (label, text), beta, costs in zip(betas.items(), grid.betas, grid.costs, strict=True):
             cells.label(label)
-            known = self.inputs | {"beta": cells.formula(1, text, beta, NUMBER, bold=True)}
+            cell = cells.formula(1, text, beta, NUMBER, bold=True)
             for at, (premium, cost) in enumerate(zip(premiums, costs, strict=True), 2):
-                text = as_formula(working.cost_of_equity(PREMIA), known | {"premium": premium})
-                if self.settings.conversion:
-                    text = as_formula(working.CONVERSION, known | {"unconverted": text})
-                if "cost_of_debt" in known:
-                    text = as_formula(working.WACC, known | {"equity": text})
-                cells.formula(at, text, cost, RATE)
+                # With no cells for the steps between, each one's text goes into the next.
+                texts = self.inputs | {"beta": cell, "equity_premium": premium}
+                for name, step in self.group.chain.steps.items():
+                    if name not in texts:
+                        texts[name] = step.in_cells(texts)
+                cells.formula(at, texts.get("wacc", texts["cost_of_equity"]), cost, RATE)
 
 
 def standard_error(book: Book, group: "PeerGroup", home: str, first_row: int, column: int) -> str:
@@ -396,10 +377,8 @@ def standard_error(book: Book, group: "PeerGroup", home: str, first_row: int, co
 
     The weights run down one of its columns.
     """
-    cells, names = (
-        LiveSheet(book, book.sheet("Beta covariances")),
-        [peer.name for peer in group.peers],
-    )
+    cells = LiveSheet(book, book.sheet("Beta covariances"))
+    names = [peer.name for peer in group.peers]
     cells.sheet.set_column(0, 0, 28)
     cells.sheet.set_column(1, len(names), 12)
     cells.sheet.write_string(0, 0, "Covariances of the peers' betas", book.bold)

@@ -1,26 +1,36 @@
-"""The memo's steps, from the inputs to the WACC."""
+"""The memo's steps from the inputs to the WACC, each in words and in numbers."""
 
-from collections.abc import Callable, Iterator
-from math import isnan
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from marketmodel.valuation import chain
-from marketmodel.valuation.chain import Priced, Structure
+from marketmodel.valuation.chain import CapitalStructure
+from marketmodel.valuation.formula import Formula, constant, named, square_root
 from marketmodel.valuation.group import Peer, PeerGroup
-from marketmodel.valuation.report import working
-from marketmodel.valuation.report.working import (
+from marketmodel.valuation.report.digits import (
     Calculation,
     Digits,
     Figure,
-    Formula,
-    in_words,
     input_number,
     input_rate,
-    named,
+    rate,
 )
-from marketmodel.valuation.settings import Financing, Target, Valuation
+from marketmodel.valuation.settings import PREMIA, Financing, Target, Valuation
 
 METHODS = {"hamada": "Hamada", "harris_pringle": "Harris-Pringle"}
+WORDS = {
+    "ratio": "D/E",
+    "unlevered": "unlevered beta",
+    "risk_free": "risk-free rate",
+    "unconverted": "cost of equity",
+    "rates_inflation": "inflation in the rates' currency",
+    "target_inflation": "inflation in the target's",
+    "wacc": "WACC",
+}
+"""For the formulas' names that are not their own words."""
+_INPUT_RATES = {"risk_free", "equity_premium", *PREMIA, "cost_of_debt", "tax_rate"}
+_INPUT_RATES |= {"rates_inflation", "target_inflation"}
+_MOST_TERMS = 15
 
 
 class Line(NamedTuple):
@@ -31,32 +41,34 @@ class Line(NamedTuple):
     """The same step at each end of the interval."""
 
 
-def ratio_step(company: Financing) -> Formula | None:
-    """How its D/E is worked out, unless it was typed."""
-    if company.from_amounts:
-        return working.FROM_AMOUNTS
-    return working.FROM_GEARING if company.from_gearing else None
+def in_words(step: Formula, **words: str) -> str:
+    return step.template.format_map({n: n.replace("_", " ") for n in step.names} | WORDS | words)
 
 
-def ratio_of(company: Financing | Structure) -> Figure:
-    if isinstance(company, Structure):
-        return Figure(company.ratio) if company.averaged[1:] else ratio_of(company.latest)
-    return Figure(company.ratio, is_input=not ratio_step(company))
+def ratio_of(company: Financing | CapitalStructure) -> Figure:
+    if isinstance(company, CapitalStructure):
+        return Figure(company.ratio) if len(company.rows) > 1 else ratio_of(company.latest)
+    return Figure(company.ratio, is_input=not chain.ratio_step(company))
 
 
-def rate(value: float) -> Figure:
-    return Figure(value, is_rate=True)
+def _mean_of(figures: Sequence[Figure], result: Figure) -> Calculation:
+    if len(figures) > _MOST_TERMS:
+        terms = {"sum": Figure(result.value * len(figures))}
+    else:
+        terms = {f"term{at}": figure for at, figure in enumerate(figures)}
+    first, *others = map(named, terms)
+    return Calculation(sum(others, start=first) / constant(len(figures)), terms, result)
 
 
 class Steps:
     def __init__(self, group: PeerGroup, settings: Valuation) -> None:
-        self.group, self.settings, target = group, settings, settings.target
+        self.group, self.settings = group, settings
         self.method = METHODS[settings.unlevering]
-        self.leverage = working.LEVERAGE[settings.unlevering]
-        self.by_peer = {peer.name: list(self._unlevered(peer)) for peer in group.peers}
+        self.leverage = chain.LEVERAGE[settings.unlevering]
+        self.by_peer = {peer.name: list(self._peer(peer)) for peer in group.peers}
         self.mean = list(self._mean())
-        self.priced = [*self._relevered(target), *self._costs(target)] if target else []
-        lines = [*(line for own in self.by_peer.values() for line in own), *self.mean, *self.priced]
+        self.target = list(self._target(settings.target)) if settings.target else []
+        lines = [*(line for own in self.by_peer.values() for line in own), *self.mean, *self.target]
         self.digits = Digits([each for line in lines for each in (line.calculation, *line.ends)])
 
     def inputs(self) -> list[tuple[str, str]]:
@@ -68,7 +80,7 @@ class Steps:
         }
         others = {}
         if target:
-            rates |= {in_words(named(k)).capitalize(): v or None for k, v in target.premia.items()}
+            rates |= {k.replace("_", " ").capitalize(): v or None for k, v in target.premia.items()}
             inflation = zip((own, its), settings.conversion or (), strict=False)
             rates |= {f"Inflation{code}": value for code, value in inflation}
             rates[f"Cost of debt before tax{its}"] = target.cost_of_debt
@@ -79,37 +91,32 @@ class Steps:
         return list((shown | others).items())
 
     @property
-    def unlevering_words(self) -> tuple[str, str]:
-        companies = [peer.company for peer in self.group.peers]
-        step = working.unlevering(
-            any(each.debt_beta for each in companies), any(each.cash_share for each in companies)
-        )
-        return in_words(self.leverage), in_words(step)
+    def unlevering_words(self) -> str:
+        rows = [peer.structure.latest for peer in self.group.peers]
+        step = chain.unlevering(any(r.debt_beta for r in rows), any(r.cash_share for r in rows))
+        return f"unlevered beta = {in_words(step)}, where k = {in_words(self.leverage)}."
 
-    def _k(self, company: Financing | Structure, k: float) -> Calculation:
-        figures = {"tax": input_rate(company.tax_rate), "ratio": ratio_of(company)}
-        return Calculation(self.leverage, figures, Figure(k))
-
-    def _unlevered(self, peer: Peer) -> Iterator[Line]:
-        company = peer.company
-        if company.averaged[1:]:
-            ratios = [ratio_of(row) for row in company.averaged]
-            yield Line("D/E", "", working.mean_of(ratios, ratio_of(company)))
-        yield Line("k", "", self._k(company, peer.leverage))
+    def _peer(self, peer: Peer) -> Iterator[Line]:
+        rows, latest = peer.structure.rows, peer.structure.latest
         figures = {
+            "tax_rate": input_rate(latest.tax_rate),
+            "ratio": ratio_of(peer.structure),
             "beta": Figure(peer.beta),
-            "debt_beta": input_number(company.debt_beta),
-            "k": Figure(peer.leverage),
-            "cash": rate(company.cash_share),
+            "debt_beta": input_number(latest.debt_beta),
+            "k": Figure(peer.k),
+            "cash_share": rate(latest.cash_share),
         }
-        step = working.unlevering(bool(company.debt_beta), bool(company.cash_share))
+        if len(rows) > 1:
+            yield Line("D/E", "", _mean_of(list(map(ratio_of, rows)), figures["ratio"]))
+        yield Line("k", "", Calculation(self.leverage, figures, figures["k"]))
+        step = chain.unlevering(bool(latest.debt_beta), bool(latest.cash_share))
         yield Line("Unlevered beta", "", Calculation(step, figures, Figure(peer.unlevered)))
 
     def _mean(self) -> Iterator[Line]:
         group, n = self.group, len(self.group.peers)
-        mean, margin = Figure(group.mean.beta_unlevered), Figure(group.margin)
+        figures = {"mean": Figure(group.mean.beta_unlevered), "margin": Figure(group.margin)}
         betas = [Figure(peer.unlevered) for peer in group.peers]
-        yield Line("Mean", "the unlevered betas' sum / n", working.mean_of(betas, mean))
+        yield Line("Mean", "the unlevered betas' sum / n", _mean_of(betas, figures["mean"]))
         own = {"t": Figure(group.own.critical), "se": Figure(group.own.se)}
         yield Line(
             "Margin from the betas' errors",
@@ -118,97 +125,51 @@ class Steps:
         )
         if n > 1:
             spread = {"t": Figure(group.spread.critical), "sd": Figure(group.sd)}
-            step = named("t") * named("sd") / working.square_root(n)
+            step = named("t") * named("sd") / square_root(n)
             yield Line(
                 "Margin from the peers' spread",
                 f"t({n - 1}) × standard deviation / √n",
                 Calculation(step, spread, Figure(group.spread.margin)),
             )
-        for label, sign, step, end in (
-            ("Lower", "−", working.LOWER_END, group.low),
-            ("Upper", "+", working.UPPER_END, group.high),
+        for label, step, end in (
+            ("Lower end", named("mean") - named("margin"), group.low),
+            ("Upper end", named("mean") + named("margin"), group.high),
         ):
-            yield Line(
-                f"{label} end",
-                f"mean {sign} the {'wider margin' if n > 1 else 'margin'}",
-                Calculation(step, {"mean": mean, "margin": margin}, Figure(end.beta_unlevered)),
-            )
+            words = in_words(step, margin="the wider margin" if n > 1 else "the margin")
+            yield Line(label, words, Calculation(step, figures, Figure(end.beta_unlevered)))
 
-    def _relevered(self, target: Target) -> Iterator[Line]:
-        if step := ratio_step(target):
-            typed = {
-                "debt": target.debt,
-                "market_cap": target.market_cap,
-                "gearing": target.gearing,
-            }
-            figures = {name: input_number(value or 0) for name, value in typed.items()}
-            yield Line("Target's D/E", in_words(step), Calculation(step, figures, ratio_of(target)))
-        k = self.group.target_leverage
-        yield Line("Target's k", in_words(self.leverage), self._k(target, k))
-        fixed = {"debt_beta": input_number(target.debt_beta), "k": Figure(k)}
-        yield self._line(
-            "Relevered beta",
-            working.relevering(bool(target.debt_beta)),
-            lambda at: fixed | {"unlevered": Figure(at.beta_unlevered)},
-            lambda at: Figure(at.beta_relevered),
+    def _target(self, target: Target) -> Iterator[Line]:
+        group, settings = self.group, self.settings
+
+        def figure(name: str, value: float) -> Figure:
+            if name == "ratio":
+                return ratio_of(target)
+            if name in ("unlevered", "k", "beta"):
+                return Figure(value)
+            if name in group.chain.steps:
+                return rate(value)
+            return Figure(value, is_rate=name in _INPUT_RATES, is_input=True)
+
+        at_mean, *at_ends = (
+            {n: figure(n, v) for n, v in group.chain.values(unlevered=at.beta_unlevered).items()}
+            for at in (group.mean, group.low, group.high)
         )
-
-    def _costs(self, target: Target) -> Iterator[Line]:
-        settings = self.settings
-        if settings.risk_free is None or settings.equity_premium is None:
-            return
-        own_inflation, its_inflation = settings.conversion or (0, 0)
-        rates = target.premia | {
-            "risk_free": settings.risk_free,
-            "premium": settings.equity_premium,
-            "cost_of_debt": target.cost_of_debt or 0,
-            "tax": target.tax_rate,
-            "own_inflation": own_inflation,
-            "its_inflation": its_inflation,
-        }
-
-        def figures(at: Priced) -> dict[str, Figure]:
-            return {name: input_rate(value) for name, value in rates.items()} | {
-                "ratio": ratio_of(target),
-                "beta": Figure(at.beta_relevered),
-                "unconverted": rate(chain.cost_before_conversion(at.beta_relevered, settings)),
-                "equity": rate(at.cost_of_equity),
-                "wacc": rate(at.wacc if target.cost_of_debt is not None else 0),
-            }
-
+        for label, name, step in (
+            ("Target's D/E", "ratio", chain.ratio_step(target)),
+            ("Target's k", "k", self.leverage),
+        ):
+            if step:
+                yield Line(label, in_words(step), Calculation(step, at_mean, at_mean[name]))
         own, its = (f" in {c}" if c else "" for c in (settings.currency, settings.target_currency))
-        step = working.cost_of_equity(key for key, premium in target.premia.items() if premium)
-        yield self._line(
-            f"Cost of equity{own}", step, figures, lambda at: figures(at)["unconverted"]
-        )
-        if settings.conversion:
-            yield self._line(
-                f"Cost of equity{its}",
-                working.CONVERSION,
-                figures,
-                lambda at: rate(at.cost_of_equity),
-            )._replace(
-                words=in_words(
-                    working.CONVERSION,
-                    unconverted=f"cost{own}",
-                    own_inflation=f"inflation{own}",
-                    its_inflation=f"inflation{its}",
-                )
-            )
-        if not isnan(self.group.mean.wacc):
-            yield self._line("WACC", working.WACC, figures, lambda at: rate(at.wacc))
-            label = "Pre-tax WACC, by the simple gross-up"
-            yield self._line(label, working.PRE_TAX, figures, lambda at: rate(at.wacc_pre_tax))
-
-    def _line(
-        self,
-        label: str,
-        step: Formula,
-        figures: Callable[[Priced], dict[str, Figure]],
-        result: Callable[[Priced], Figure],
-    ) -> Line:
-        group = self.group
-        mean, *ends = (
-            Calculation(step, figures(at), result(at)) for at in (group.mean, group.low, group.high)
-        )
-        return Line(label, in_words(step), mean, tuple(ends))
+        labels = {
+            "beta": "Relevered beta",
+            "unconverted": f"Cost of equity{own}",
+            "cost_of_equity": f"Cost of equity{its}",
+            "wacc": "WACC",
+            "wacc_pre_tax": "Pre-tax WACC, by the simple gross-up",
+        }
+        words = {"rates_inflation": f"inflation{own}", "target_inflation": f"inflation{its}"}
+        for name, step in chain.target_steps(settings, zeros=False).items():
+            mean, *ends = (Calculation(step, each, each[name]) for each in (at_mean, *at_ends))
+            said = in_words(step, unconverted=f"cost{own}", **words)
+            yield Line(labels[name], said, mean, tuple(ends))

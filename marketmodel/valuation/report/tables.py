@@ -1,6 +1,7 @@
 """The memo's tables: the peers' figures and betas, and how far each choice moves the answer."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import isnan, nan
 from typing import TYPE_CHECKING, Any
 
@@ -11,23 +12,22 @@ from marketmodel.core.text import counted
 from marketmodel.estimation.report.terms import R2, STANDARD_ERROR
 from marketmodel.market.estimates import Estimates
 from marketmodel.market.settings import ESTIMATORS
-from marketmodel.output.formats import EMPTY, fixed
+from marketmodel.output.formats import EMPTY
 from marketmodel.output.glossary import GlossaryTerm
 from marketmodel.output.tables import Field, Table
 from marketmodel.valuation.chain import Priced
 from marketmodel.valuation.group import PeerGroup
 from marketmodel.valuation.report import terms
-from marketmodel.valuation.report.steps import METHODS, Steps, rate, ratio_of
-from marketmodel.valuation.report.working import Figure, input_number, input_rate
+from marketmodel.valuation.report.digits import Figure, input_number, input_rate, rate
+from marketmodel.valuation.report.quantities import PRE_TAX, UNLEVERED, reached
+from marketmodel.valuation.report.steps import METHODS, Steps, ratio_of
 from marketmodel.valuation.settings import Company, Valuation
-from marketmodel.valuation.study import Cell, Grid, SensitivityStudy
+from marketmodel.valuation.study import Grid, SensitivityStudy
 
 if TYPE_CHECKING:
     from marketmodel.market.report.view import ResultsView
 
-QUANTITIES = ("Unlevered beta", "Relevered beta", "Cost of equity", "WACC", "Pre-tax WACC")
-"""In the order of `Priced`."""
-UNLEVERED, RELEVERED, COST_OF_EQUITY, WACC, PRE_TAX = range(len(QUANTITIES))
+_BLANK = Figure(nan)
 _VARIANTS = {
     "median": "The median in place of the mean",
     "all_periods": "With no period excluded",
@@ -35,23 +35,6 @@ _VARIANTS = {
     **{name: f"{label} unlevering" for name, label in METHODS.items()},
     **{name: f"{estimator.label} betas" for name, estimator in ESTIMATORS.items()},
 }
-
-
-def unit_of(quantity: int) -> Unit:
-    return Unit.FRACTION if quantity >= COST_OF_EQUITY else Unit.NUMBER
-
-
-def brief(quantity: int, value: float) -> str:
-    return rate(value).text() if quantity >= COST_OF_EQUITY else fixed(value)
-
-
-def reached(group: PeerGroup) -> list[int]:
-    """The quantities that the config allows for."""
-    return [quantity for quantity, value in enumerate(group.mean) if not isnan(value)]
-
-
-def headline(group: PeerGroup) -> int:
-    return min(reached(group)[-1], WACC)
 
 
 def filled(*fields: Field) -> list[Field]:
@@ -62,21 +45,19 @@ def filled(*fields: Field) -> list[Field]:
 def _outcomes(group: PeerGroup, rows: Sequence[Priced]) -> list[Field]:
     """The headline quantity, and then those that lead to it."""
     return [
-        Field(QUANTITIES[q], values, unit_of(q), texts=[brief(q, value) for value in values])
-        for q in range(headline(group), -1, -1)
-        if (values := [row[q] for row in rows])
+        Field(q.label, list(map(q.of, rows)), q.unit, texts=list(map(q.shown, rows)))
+        for q in reached(group.mean)
+        if q != PRE_TAX
     ]
 
 
 def answers(group: PeerGroup, confidence: float) -> Table:
-    order = sorted(reached(group), key=lambda q: (q == PRE_TAX, -q))
-    names = [*QUANTITIES[:PRE_TAX], "Pre-tax WACC (simple gross-up)"]
-    names[UNLEVERED] += f", {counted(len(group.peers), 'peer')}"
-    value, low, high = ([end[q] for q in order] for end in (group.mean, group.low, group.high))
-    texts = [brief(q, group.mean[q]) for q in order]
-    units = [unit_of(q) for q in order]
+    order = reached(group.mean)
+    more = {PRE_TAX: " (simple gross-up)", UNLEVERED: f", {counted(len(group.peers), 'peer')}"}
+    value, low, high = ([q.of(end) for q in order] for end in (group.mean, group.low, group.high))
+    texts, units = [q.shown(group.mean) for q in order], [q.unit for q in order]
     fields = [
-        Field("", [names[q] for q in order], name="quantity"),
+        Field("", [q.label + more.get(q, "") for q in order], name="quantity"),
         Field("Value", value, units, decimals=2, texts=texts, interval=(low, high)),
     ]
     return Table(fields, confidence=confidence)
@@ -87,7 +68,7 @@ def figures(steps: Steps, earlier: bool = False) -> Table:
     rows = [
         (peer.name, row)
         for peer in steps.group.peers
-        for row in (peer.company.averaged[:-1] if earlier else [peer.company.latest])
+        for row in (peer.structure.rows[:-1] if earlier else [peer.structure.latest])
     ]
 
     def column(
@@ -96,8 +77,8 @@ def figures(steps: Steps, earlier: bool = False) -> Table:
         term: GlossaryTerm | None = None,
         kind: Callable[[Any], Figure] = input_number,
     ) -> Field:
-        cells = [Figure(nan) if (value := of(row)) is None else kind(value) for _, row in rows]
-        texts = list(map(steps.digits.text, cells))
+        cells = [_BLANK if (value := of(row)) is None else kind(value) for _, row in rows]
+        texts = list(map(cache(steps.digits.text), cells))
         return Field(label, [cell.value for cell in cells], Unit.NUMBER, texts=texts, term=term)
 
     fields = [
@@ -121,7 +102,7 @@ def figures(steps: Steps, earlier: bool = False) -> Table:
 
 def betas(report: "ResultsView", steps: Steps, study: SensitivityStudy) -> Table:
     name, peers = report.job.table(Valuation).beta, steps.group.peers
-    chosen, rows = report.results.of(Estimates).by_name[name], [peer.row for peer in peers]
+    chosen, rows = report.results.of(Estimates).by_name[name], steps.group.rows
 
     def own(column: str) -> Any:
         return np.asarray(report.results.columns[column])[rows]
@@ -176,30 +157,26 @@ def variants(group: PeerGroup, study: SensitivityStudy) -> Table:
 
 def windows(group: PeerGroup, study: SensitivityStudy) -> list[Table]:
     """The result, the peers' betas and their unlevered betas, for each window that has any."""
-    if not (cells := [cell for cell in study.cells if cell.mean.peers]):
+    if not (studied := [window for window in study.windows if window.mean.peers]):
         return []
 
-    def title(cell: Cell) -> str:
-        return f"{cell.frequency.capitalize()}, {cell.years}\u00a0years"
-
-    last, names = headline(group), Field("Peer", [peer.name for peer in group.peers])
+    titles = [f"{w.frequency.capitalize()}, {w.years}\u00a0years" for w in studied]
+    headline, names = reached(group.mean)[0], Field("Peer", [peer.name for peer in group.peers])
     ranges = [
-        "" if isnan(c.low[last]) else f"{brief(last, c.low[last])} to {brief(last, c.high[last])}"
-        for c in cells
+        "" if isnan(headline.of(w.low)) else f"{headline.shown(w.low)} to {headline.shown(w.high)}"
+        for w in studied
     ]
     results = filled(
-        Field("Returns", list(map(title, cells))),
-        *_outcomes(group, [cell.mean.priced for cell in cells]),
-        Field("Peers", [cell.mean.peers for cell in cells], Unit.COUNT),
-        Field(f"{QUANTITIES[last]} by weekday", ranges),
+        Field("Returns", titles),
+        *_outcomes(group, [w.mean.priced for w in studied]),
+        Field("Peers", [w.mean.peers for w in studied], Unit.COUNT),
+        Field(f"{headline.label} by weekday", ranges),
     )
-    levered = [
-        Field(
-            title(c), c.betas, Unit.NUMBER, statistic=Field("standard error", c.errors, Unit.NUMBER)
-        )
-        for c in cells
-    ]
-    unlevered = [Field(title(cell), cell.unlevered, Unit.NUMBER) for cell in cells]
+    levered, unlevered = [], []
+    for title, window in zip(titles, studied, strict=True):
+        errors = Field("standard error", window.errors, Unit.NUMBER)
+        levered.append(Field(title, window.betas, Unit.NUMBER, statistic=errors))
+        unlevered.append(Field(title, window.unlevered, Unit.NUMBER))
     return [
         Table(results),
         Table([names, *levered], "Each peer's OLS beta"),
