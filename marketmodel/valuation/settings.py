@@ -1,7 +1,7 @@
 """The keys of [valuation]."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -12,9 +12,9 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PlainSerializer,
     TypeAdapter,
     ValidationInfo,
-    WrapSerializer,
     WrapValidator,
     model_validator,
 )
@@ -236,13 +236,13 @@ def _one_or_dated(value: Any, _: object, info: ValidationInfo) -> Company | tupl
     return _dated_rows().validate_python(value, context=info.context)
 
 
-def _as_table(rows: Company | tuple[Company, ...], dump: Callable[[Any], Any]) -> Any:
+def _as_table(rows: Company | tuple[Company, ...]) -> Any:
     """TOML writes lists before tables, so a bare list would move its peer in a replay."""
-    return {"rows": dump(rows)} if isinstance(rows, tuple) else dump(rows)
+    return {"rows": rows} if isinstance(rows, tuple) else rows
 
 
 PeerRows = Annotated[
-    Company | tuple[Company, ...], WrapValidator(_one_or_dated), WrapSerializer(_as_table)
+    Company | tuple[Company, ...], WrapValidator(_one_or_dated), PlainSerializer(_as_table)
 ]
 
 

@@ -27,6 +27,7 @@ from marketmodel.valuation.study import Grid, SensitivityStudy
 if TYPE_CHECKING:
     from marketmodel.market.report.view import ResultsView
 
+_MOST_EARLIER = 1000  # Rows. With more, the page shows some and can search them all.
 _BLANK = Figure(nan)
 _VARIANTS = {
     "median": "The median in place of the mean",
@@ -97,7 +98,7 @@ def figures(steps: Steps, earlier: bool = False) -> Table:
             column("Tax rate", lambda row: row.tax_rate, None, input_rate),
             column("Debt beta", lambda r: r.debt_beta if any_debt_beta else None, terms.DEBT_BETA),
         ]
-    return Table(filled(*fields))
+    return Table(filled(*fields), row_noun="row" if earlier and len(rows) > _MOST_EARLIER else "")
 
 
 def betas(report: "ResultsView", steps: Steps, study: SensitivityStudy) -> Table:
