@@ -196,6 +196,16 @@ def test_a_peer_with_no_prices_names_its_row(run, prices, data):
         run(prices, data=data, valuation={"peers": "peers.csv"})
 
 
+@pytest.mark.parametrize("companies", [{}, {"CORP": {"debt_to_equity": 1, "tax_rate": 0.2}}])
+def test_the_memo_cites_the_config_only_if_it_has_peers(run, companies):
+    Path("peers.csv").write_text(PLAIN.replace("BOLT", "BRK.B"))
+    prices = make_prices(stocks=["ACME", "BRK-B", "CORP"])
+    valuation = {"peers": "peers.csv", "companies": companies}
+    outcome = run(prices, valuation=valuation, report={"formats": ["html"]})
+    page = (outcome.folder / "report.html").read_text("utf-8")
+    assert ("…) and the config." in page) == bool(companies)
+
+
 def test_the_config_may_not_contradict_the_file(run, prices):
     Path("peers.csv").write_text(PLAIN)
     companies = {"bolt": {"debt_to_equity": 1, "tax_rate": 0.2}}

@@ -257,10 +257,8 @@ class ValuationSection(Section[PeerValuation]):
         file, spec = self.settings.file, self.settings.peers
         if not (file and spec):
             return "the config"
-        inline = any(self.settings.row_of(name) is None for name in self.settings.companies)
-        return f"{file.source} (SHA-256 {str(spec.sha256)[:12]}…)" + (
-            " and the config" if inline else ""
-        )
+        others = " and the config" if len(self.settings.companies) > len(file.rows) else ""
+        return f"{file.source} (SHA-256 {str(spec.sha256)[:12]}…){others}"
 
     def unread(self) -> list[str]:
         if not (file := self.settings.file):
