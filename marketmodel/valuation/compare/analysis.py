@@ -13,7 +13,7 @@ from marketmodel.core.arrays import Array
 from marketmodel.market.settings import MarketJob
 from marketmodel.valuation import chain
 from marketmodel.valuation.chain import CapitalStructure, Chain, Priced
-from marketmodel.valuation.compare.restated import ROUNDING, Restatement, restatement
+from marketmodel.valuation.compare.restated import Restatement, restatement
 from marketmodel.valuation.compare.saved_report import SavedReport
 from marketmodel.valuation.settings import PREMIA, Valuation
 
@@ -26,7 +26,12 @@ _LATER_CAUSES = {
 }
 """After the betas, the peers and leverage: the keys of [valuation] and of its target in each."""
 RATES = tuple(_LATER_CAUSES)
-_NO_SETTINGS = {"title", "report", "sha256", "as_of", "downloads"}
+_NOT_SETTINGS: dict[str, Any] = {
+    "title": True,
+    "report": True,
+    "data": {"as_of": True, "downloads": True, "files": {"__all__": {"sha256"}}},
+    "valuation": {"companies"},  # They have a table of their own.
+}
 
 
 class ValuedPeer(NamedTuple):
@@ -50,7 +55,6 @@ class Comparison:
     bridge: Mapping[str, Priced]
     old_peers: Mapping[str, ValuedPeer]
     new_peers: Mapping[str, ValuedPeer]
-    rounding: float = ROUNDING
 
 
 def compare(old: SavedReport, new: SavedReport) -> Comparison:
@@ -61,7 +65,7 @@ def compare(old: SavedReport, new: SavedReport) -> Comparison:
         _stocks(old, new),
         dict(_differing("", _settings(old.job), _settings(new.job))),
         restatement(old, new),
-        _bridge(was, now, old.job.table(Valuation), new.job.table(Valuation)),
+        _bridge(was, now, old.valuation, new.valuation),
         was,
         now,
     )
@@ -76,9 +80,7 @@ def _stocks(old: SavedReport, new: SavedReport) -> pd.DataFrame:
         for side, report in (("old", old), ("new", new)):
             table[f"{name}_{side}"] = report.table[name].astype(float)
         table[f"{name}_change"] = table[f"{name}_new"] - table[f"{name}_old"]
-    between = chain.capm(
-        chosen_betas(new).reindex(table.index).to_numpy(), old.job.table(Valuation)
-    )
+    between = chain.capm(_chosen_betas(new).reindex(table.index).to_numpy(), old.valuation)
     priced = table["cost_of_equity_change"].notna()
     table["cost_of_equity_from_beta"] = (between - table["cost_of_equity_old"]).where(priced)
     table["cost_of_equity_from_rates"] = (table["cost_of_equity_new"] - between).where(priced)
@@ -88,19 +90,10 @@ def _stocks(old: SavedReport, new: SavedReport) -> pd.DataFrame:
 
 def _settings(job: MarketJob) -> dict[str, Any]:
     """Files go by their names, since their paths start from each report's own folder."""
-
-    def entry(file: dict[str, Any]) -> dict[str, Any]:
-        return {k: v for k, v in file.items() if k not in _NO_SETTINGS} | {
-            "path": PurePosixPath(file["path"]).name
-        }
-
-    settings = job.model_dump(mode="json", exclude=_NO_SETTINGS)
+    settings = job.model_dump(mode="json", exclude=_NOT_SETTINGS)
     data, valuation = settings["data"], settings["valuation"]
-    for key in _NO_SETTINGS:
-        data.pop(key, None)
-    data["files"] = {(own := entry(file)).pop("path"): own for file in data["files"]}
-    del valuation["companies"]  # They have a table of their own.
-    valuation["peers"] = valuation["peers"] and entry(valuation["peers"])["path"]
+    data["files"] = {PurePosixPath(file.pop("path")).name: file for file in data["files"]}
+    valuation["peers"] = valuation["peers"] and PurePosixPath(valuation["peers"]["path"]).name
     return settings
 
 
@@ -112,14 +105,14 @@ def _differing(key: str, old: Any, new: Any) -> Iterator[tuple[str, tuple[Any, A
         yield key, (old, new)
 
 
-def chosen_betas(report: SavedReport) -> pd.Series:
-    name = report.job.table(Valuation).beta
+def _chosen_betas(report: SavedReport) -> pd.Series:
+    name = report.valuation.beta
     return report.table["beta" if name == "ols" else f"beta_{name}"].astype(float)
 
 
 def _peers(report: SavedReport) -> dict[str, ValuedPeer]:
     """Those that are in the mean. With dated rows, the results say which figures were used."""
-    betas, settings, peers = chosen_betas(report).dropna(), report.job.table(Valuation), {}
+    betas, settings, peers = _chosen_betas(report).dropna(), report.valuation, {}
     for name in (name for name in settings.companies if name in betas):
         latest, *others = rows = settings.rows(name)
         ratio = latest.ratio

@@ -16,7 +16,7 @@ from marketmodel.output.printout import MOST_ROWS, Printout
 from marketmodel.output.tables import Field, Table
 from marketmodel.valuation import chain
 from marketmodel.valuation.compare.analysis import RATES, Comparison, ValuedPeer, unlevered_betas
-from marketmodel.valuation.compare.saved_report import SavedReport
+from marketmodel.valuation.compare.restated import ROUNDING
 from marketmodel.valuation.report import terms
 from marketmodel.valuation.report.quantities import (
     COST_OF_EQUITY,
@@ -68,10 +68,6 @@ def _step(quantity: Quantity, change: float) -> str:
     return signed(change * 100, 2) if quantity.is_rate else signed(change, 3)
 
 
-def _currencies(comparison: Comparison) -> list[str | None]:
-    return [each.job.table(Valuation).target_currency for each in (comparison.old, comparison.new)]
-
-
 def answer(comparison: Comparison) -> str:
     """The change, and its main cause."""
     if not comparison.bridge:
@@ -82,7 +78,8 @@ def answer(comparison: Comparison) -> str:
     was, now, points = _level(last, old), _level(last, new), ""
     if last.is_rate:
         points = " percentage points"
-        if len(set(codes := _currencies(comparison))) > 1 and all(codes):
+        codes = [each.valuation.target_currency for each in (comparison.old, comparison.new)]
+        if all(codes) and codes[0] != codes[1]:
             was, now = f"{was} in {codes[0]}", f"{now} in {codes[1]}"
     steps = dict(zip(_CAUSES.values(), changes, strict=True))
     moved = {cause: step for cause, step in steps.items() if _step(last, step).strip("0.")}
@@ -119,14 +116,6 @@ def _of_betas(stocks: pd.DataFrame) -> str:
             f"mainly through the {'betas' if abs(beta) > abs(rates) else 'rates'}."
         )
     return sentence
-
-
-def _described(report: SavedReport) -> str:
-    fitted = report.table[report.table["status"] == "ok"]
-    return (
-        f"{report.name}, {report.job.data.frequency} returns from {fitted['first'].min()} to "
-        f"{fitted['last'].max()}, made on {report.made} by marketmodel {report.version}"
-    )
 
 
 def _bridge(comparison: Comparison) -> ComparisonPart | None:
@@ -170,8 +159,8 @@ def _peers(comparison: Comparison) -> ComparisonPart | None:
     was, now = comparison.old_peers, comparison.new_peers
     if not (names := list({**now, **was})):
         return None
-    old = _peer_figures(was, comparison.old.job.table(Valuation)).reindex(names)
-    new = _peer_figures(now, comparison.new.job.table(Valuation)).reindex(names)
+    old = _peer_figures(was, comparison.old.valuation).reindex(names)
+    new = _peer_figures(now, comparison.new.valuation).reindex(names)
     fields = [Field("Peer", names)]
     for label in old:
         if label in _ALWAYS_SHOWN or (abs(new[label] - old[label]) > _NO_CHANGE).any():
@@ -212,7 +201,7 @@ def _stocks(comparison: Comparison) -> ComparisonPart | None:
         column("From rates", "cost_of_equity_from_rates", Unit.FRACTION, step),
         column("New cost of equity", "cost_of_equity_new", Unit.FRACTION, level),
     )
-    used = [ESTIMATORS[r.job.table(Valuation).beta].label for r in (comparison.old, comparison.new)]
+    used = [ESTIMATORS[r.valuation.beta].label for r in (comparison.old, comparison.new)]
     words = ["The old costs of equity rest on the {} beta, and the new on the {}.".format(*used)]
     table = Table(fields, row_noun="stock" if len(stocks) > MOST_ROWS else "")
     heading = "Stocks, by the change in their OLS beta"
@@ -255,7 +244,7 @@ def _data(comparison: Comparison) -> ComparisonPart:
     words = [
         f"{'Restated' if count else 'Not restated'}: of the {counted(data.compared, 'return')} "
         f"that both reports hold, {count or 'none'} changed by more than "
-        f"{percent(comparison.rounding, 2)}."
+        f"{percent(ROUNDING, 2)}."
     ]
     if data.unchecked:
         words.append(f"There are no returns to compare for {listing(data.unchecked)}.")
@@ -267,14 +256,19 @@ def _data(comparison: Comparison) -> ComparisonPart:
     return ComparisonPart("data", "Data", words, Table.of_texts(headings, rows) if rows else None)
 
 
-def _parts(comparison: Comparison) -> Iterator[ComparisonPart]:
-    yield from filter(
-        None, (part(comparison) for part in (_bridge, _peers, _stocks, _settings, _data))
-    )
+def _parts(comparison: Comparison) -> list[ComparisonPart]:
+    parts = (part(comparison) for part in (_bridge, _peers, _stocks, _settings, _data))
+    return list(filter(None, parts))
 
 
-def _subjects(comparison: Comparison) -> list[str]:
-    return [f"Old: {_described(comparison.old)}.", f"New: {_described(comparison.new)}."]
+def _subjects(comparison: Comparison) -> Iterator[str]:
+    for side, report in (("Old", comparison.old), ("New", comparison.new)):
+        fitted = report.table[report.table["status"] == "ok"]
+        yield (
+            f"{side}: {report.name}, {report.job.data.frequency} returns from "
+            f"{fitted['first'].min()} to {fitted['last'].max()}, made on {report.made} by "
+            f"marketmodel {report.version}."
+        )
 
 
 def printout(comparison: Comparison) -> Printout:
@@ -295,13 +289,12 @@ def bridge_table(comparison: Comparison) -> pd.DataFrame:
 def files(comparison: Comparison) -> dict[str, bytes]:
     from marketmodel.output import html
 
-    title, parts = "What changed between two reports", list(_parts(comparison))
     written = {
         "compare.html": html.page(
             "valuation/compare/compare.html",
-            title=title,
-            about=_subjects(comparison),
-            parts=parts,
+            title="What changed between two reports",
+            about=list(_subjects(comparison)),
+            parts=_parts(comparison),
             opening=answer(comparison),
             terms=terms.IN_SENTENCES,
         ),

@@ -1,13 +1,11 @@
 """Whether the data of two reports differ over the periods that both cover."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 
 from marketmodel.valuation.compare.saved_report import SavedReport
-from marketmodel.valuation.settings import Valuation
 
 ROUNDING = 1e-4
 """A return that moves by less is put down to rounding, as when a vendor adjusts for a dividend."""
@@ -37,16 +35,13 @@ class Restatement:
     unchecked: tuple[str, ...] = ()  # Stocks of both reports with no returns to compare.
 
 
-def price_inputs(report: SavedReport) -> list[tuple[str, str]]:
-    """Each one's file name and hash."""
-    peers = report.job.table(Valuation).peers
-    prices = (item for item in report.inputs.items() if not (peers and item[0] == peers.path))
-    return sorted((PurePosixPath(path).name, digest) for path, digest in prices)
+def _price_hashes(report: SavedReport) -> list[str]:
+    peers = report.valuation.peers
+    return sorted(sha for path, sha in report.inputs.items() if not (peers and path == peers.path))
 
 
 def restatement(old: SavedReport, new: SavedReport) -> Restatement:
-    before, after = (sorted(digest for _, digest in price_inputs(each)) for each in (old, new))
-    if before and before == after:
+    if (hashes := _price_hashes(old)) and hashes == _price_hashes(new):
         return Restatement("same_inputs")
     keys = [
         f"{table}.{key}"

@@ -1,6 +1,5 @@
 """A report as `compare` reads it back from its folder."""
 
-import hashlib
 import io
 import re
 from collections.abc import Callable, Mapping
@@ -13,9 +12,11 @@ import orjson
 import pandas as pd
 
 from marketmodel.config.load import validate
+from marketmodel.core.text import digest
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.market.config import RunJob
 from marketmodel.market.settings import MarketJob
+from marketmodel.valuation.settings import Valuation
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class SavedReport:
     inputs: Mapping[str, str]  # Each input's hash, by its path from the report.
     returns: Callable[[], pd.DataFrame | None]
     """The returns as fitted, by period and series, if the folder holds them."""
+
+    @property
+    def valuation(self) -> Valuation:
+        return self.job.table(Valuation)
 
 
 NEWEST_FORMAT = 1
@@ -59,7 +64,7 @@ class _Folder:
             data = (self.path / name).read_bytes()
         except OSError:
             return None
-        return data if hashlib.sha256(data).hexdigest() == self.hashes.get(name) else None
+        return data if digest(data) == self.hashes.get(name) else None
 
     def table(self, name: str) -> pd.DataFrame | None:
         if data := self.read(f"{name}.csv"):
@@ -77,10 +82,10 @@ class _Folder:
 
 
 def read_report(path: Path) -> SavedReport:
-    folder = _Folder(
-        path.parent if (path.parent / "run.json").is_file() and path.is_file() else path
-    )
-    path, record = folder.path, folder.record
+    if path.is_file() and (path.parent / "run.json").is_file():
+        path = path.parent
+    folder = _Folder(path)
+    record = folder.record
     if "data" not in record.get("config", {}) or "events" in record["config"]:
         raise ConfigError(f"{path} is not a report of `marketmodel run`, so it has no betas.")
     table = folder.table("results")
