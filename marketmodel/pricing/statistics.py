@@ -139,20 +139,17 @@ def premia(slopes: Array, factors: Array, lags: int | None) -> Premia:
     periods = len(slopes)
     lags = int(covariance.newey_west_lags(np.array(periods))) if lags is None else lags
     estimate = slopes.mean(axis=0)
-    centred = (slopes - estimate).T
-    total = np.vecdot(centred, centred)
-    long_run = total + sum(
-        2 * (1 - lag / (lags + 1)) * np.vecdot(centred[:, lag:], centred[:, :-lag])
-        for lag in range(1, min(lags, periods - 1) + 1)
-    )
+    scores, used = (slopes - estimate).T / periods, np.ones((1, periods), bool)
+    se, se_hac = (covariance.newey_west(scores[None], used, 1, each)[0] for each in (0, lags))
     # Shanken's [(1 + c) A S A' + Σ]/T. What the factors leave of the slopes has covariance A S A',
     # and the rest Σ. Written so, it needs no N by N matrix and no complete panel.
     on_factors = ols.fit(slopes.T, factors)
     c = (periods - 1) * estimate[1:] @ on_factors.unscaled[0, 1:, 1:] @ estimate[1:]
-    shanken = (1 + c) * on_factors.sse * (periods - 1) / periods + on_factors.ssr
-    errors = np.sqrt(np.maximum([total, long_run, shanken], 0) / (periods * (periods - 1)))
-    p = inference.two_sided_p(divide(estimate, errors.max(axis=0)), np.array(periods - 1))
-    return Premia(estimate, errors[0], errors[1], errors[2], p, periods, lags)
+    squares = (1 + c) * on_factors.sse * (periods - 1) / periods + on_factors.ssr
+    se_shanken = np.sqrt(np.maximum(squares, 0) / (periods * (periods - 1)))
+    t = divide(estimate, np.max([se, se_hac, se_shanken], axis=0))
+    p = inference.two_sided_p(t, np.array(periods - 1))
+    return Premia(estimate, se, se_hac, se_shanken, p, periods, lags)
 
 
 def betas_without_each_period(y: Array, factors: Array) -> Array:
