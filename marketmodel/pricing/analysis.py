@@ -13,13 +13,11 @@ from marketmodel.data.returns import Sample
 from marketmodel.errors import DataError
 from marketmodel.estimation.crosscheck import PendingCheck
 from marketmodel.estimation.figures_check import check_figures
-from marketmodel.estimation.results import Regression
 from marketmodel.market.factors import FactorModel
 from marketmodel.market.model import MarketModel
 from marketmodel.market.results import AnalysisOutput, Results
 from marketmodel.market.rolling_beta import RollingBetas
-from marketmodel.pricing import portfolios as pricing_portfolios
-from marketmodel.pricing import statistics
+from marketmodel.pricing import portfolios, statistics
 from marketmodel.pricing.crosscheck import PricingData, by_statsmodels
 from marketmodel.pricing.portfolios import Portfolios
 from marketmodel.pricing.settings import Pricing
@@ -43,13 +41,8 @@ class SecondPass(NamedTuple):
     predictions: statistics.Predictions
     periods: Array  # (T,) those that were fitted
     factor_means: Array  # (K,) over them: the premia that the model would predict for exact betas
-
-
-class MarketLine(NamedTuple):
-    """The points that the one-index model's security market line is fitted to."""
-
-    beta: Array  # (N,) each asset's, averaged over time if it is rolling
-    mean: Array  # (N,) its excess return a period
+    asset_betas: Array  # (N,) on the index, averaged over time if they are rolling
+    asset_means: Array  # (N,) excess returns a period. With those, the market line's points.
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,10 @@ class ModelTest:
     no_grs: Notice | None
     second: SecondPass | None
     no_premia: Notice | None
-    line: MarketLine | None
+
+    @property
+    def is_capm(self) -> bool:
+        return len(self.terms) == 2
 
 
 @dataclass(frozen=True)
@@ -95,13 +91,14 @@ def analyse(results: Results) -> AnalysisOutput[PricingTests] | None:
     lines: list[list[Any]] = []
     checks: dict[str, PendingCheck] = {}
     if settings.portfolios:
-        sorts = pricing_portfolios.form(y, prior("index")[0], models, results)
+        sorts = portfolios.form(y, prior("index")[0], models, results)
     for model, x in models.items():
         if sorts:
             assets, fit = sorts.returns[:-1], take(sorts.fits[model], slice(-1))
-            checks[f"{model} portfolios"] = pricing_portfolios.check(sorts, model, x, results)
+            checks[f"{model} portfolios"] = portfolios.check(sorts, model, x, results)
         else:
-            assets, fit = y, take(_stock_fits(results, model), rows)
+            fitted = results.of(FactorModel) if model == "factors" else results.of(MarketModel)
+            assets, fit = y, take(fitted.fit, rows)
         betas = fit.reported.estimate.T[1:] if settings.betas == "full" else prior(model)
         if sorts and settings.betas == "rolling":
             betas = np.array(
@@ -128,7 +125,7 @@ def analyse(results: Results) -> AnalysisOutput[PricingTests] | None:
             tuple(returns.roles.stocks[row] for row in others),
             tuple(checks),
         ),
-        tables=tables | (pricing_portfolios.tables(sorts, sample.periods) if sorts else {}),
+        tables=tables | (portfolios.tables(sorts, sample.periods) if sorts else {}),
         checks=checks,
     )
 
@@ -136,7 +133,7 @@ def analyse(results: Results) -> AnalysisOutput[PricingTests] | None:
 def _test(y: Array, x: Array, betas: Array, terms: tuple[str, ...], results: Results) -> ModelTest:
     lags = results.job.table(Pricing).lags
     unit, grs = results.returns.main.periods.unit, statistics.grs(y, x)
-    no_grs = no_premia = second = line = None
+    no_grs = no_premia = second = None
     if np.isnan(grs.statistic):
         shared = int(grs.shared.sum())
         code = "grs_too_few" if shared < grs.needed else "grs_redundant"
@@ -159,12 +156,11 @@ def _test(y: Array, x: Array, betas: Array, terms: tuple[str, ...], results: Res
         if betas.ndim == 2:
             slopes = statistics.second_pass(y, statistics.betas_without_each_period(y, x))
         predictions = statistics.predictions(premia.estimate, slopes[periods], x[periods])
-        second = SecondPass(premia, predictions, periods, x[periods].mean(axis=0))
-    if second and len(betas) == 1:
         beta = betas[0].reshape(len(y), -1)
         used = periods & ~np.isnan(y) & ~np.isnan(beta)
-        line = MarketLine(row_means(beta, used), row_means(y, used))
-    return ModelTest(terms, len(y), grs, no_grs, second, no_premia, line)
+        points = row_means(beta, used), row_means(y, used)
+        second = SecondPass(premia, predictions, periods, x[periods].mean(axis=0), *points)
+    return ModelTest(terms, len(y), grs, no_grs, second, no_premia)
 
 
 def _numbers(test: ModelTest) -> Array:
@@ -180,7 +176,3 @@ def _numbers(test: ModelTest) -> Array:
         }
         numbers[1:] = np.transpose([terms[name] for name in _NUMBERS])
     return numbers
-
-
-def _stock_fits(results: Results, model: str) -> Regression:
-    return results.of(FactorModel).fit if model == "factors" else results.of(MarketModel).fit

@@ -4,14 +4,15 @@ import numpy as np
 
 from marketmodel.core.arrays import Array
 from marketmodel.output.charts.plot import BLUE, GREY, RUST, Plot, numbers
+from marketmodel.pricing.analysis import SecondPass
 
 _MOST_DOTS = 5000
 
 
-def market_line(
-    names: Array, beta: Array, mean: Array, fitted: Array, predicted: Array, beta_title: str
-) -> str:
-    """Each line is an intercept and a slope. Returns are annual."""
+def market_line(names: Array, second: SecondPass, per_year: int, beta_title: str) -> str:
+    """Returns are annual."""
+    beta, mean = second.asset_betas, second.asset_means * per_year
+    fitted, predicted = second.premia.estimate * per_year, second.predictions.expected * per_year
     shown = slice(None, None, 1 + len(beta) // _MOST_DOTS)
     ends = np.array([min(0, np.nanmin(beta)), max(1, np.nanmax(beta))])
     lines = [intercept + slope * ends for intercept, slope in (fitted, predicted)]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from marketmodel.core.arrays import take
 from marketmodel.core.notices import Fix
 from marketmodel.core.text import counted, listing
 from marketmodel.estimation.report import terms
@@ -37,19 +38,10 @@ class PricingSection(Section[PricingTests]):
     def __init__(self, report: ResultsView) -> None:
         super().__init__(report)
         self.subject = f"Tests of the CAPM against {self.record.sample.index_name}"
-
-    @property
-    def rolling(self) -> bool:
-        return self.job.table(Pricing).betas == "rolling"
-
-    @property
-    def per_year(self) -> int:
-        return self.record.sample.periods.per_year
-
-    @cached_property
-    def assets(self) -> str:
-        kind = "beta-sorted portfolio" if self.record.portfolios else "asset"
-        return counted(self.record.models["index"].assets, kind)
+        self.capm, self.sorts = self.record.models["index"], self.record.portfolios
+        self.assets = counted(self.capm.assets, "beta-sorted portfolio" if self.sorts else "asset")
+        self.rolling = self.job.table(Pricing).betas == "rolling"
+        self.periods = self.record.sample.periods
 
     @property
     def crosscheck(self) -> str:
@@ -61,13 +53,13 @@ class PricingSection(Section[PricingTests]):
     def verdicts(self, test: ModelTest) -> list[str]:
         level = 1 - self.job.model.confidence
         sentences = [] if test.no_grs else [pricing.grs_answer(test, self.assets, level)]
-        if test.line and test.second:
-            sentences.append(pricing.line_answer(test.second, self.per_year, level))
+        if test.is_capm and test.second:
+            sentences.append(pricing.line_answer(test.second, self.periods.per_year, level))
         return sentences
 
     @property
     def opening_words(self) -> list[str]:
-        return self.verdicts(self.record.models["index"]) or ["The CAPM could not be tested."]
+        return self.verdicts(self.capm) or ["The CAPM could not be tested."]
 
     @property
     def untested(self) -> list[list[str | Fix]]:
@@ -83,13 +75,11 @@ class PricingSection(Section[PricingTests]):
 
     @property
     def spread(self) -> str:
-        if not self.record.portfolios:
+        if not self.sorts:
             return ""
         row = self.report.tables["pricing_portfolios"].iloc[-1]
         mean, beta, alpha = row[["mean_annual", "beta", "alpha_annual"]]
-        return pricing.spread_answer(
-            mean, beta, alpha, self.record.portfolios.spread_alpha["index"]
-        )
+        return pricing.spread_answer(mean, beta, alpha, self.sorts.spread_alpha["index"])
 
     @cached_property
     def answer(self) -> list[str]:
@@ -122,10 +112,10 @@ class PricingSection(Section[PricingTests]):
 
     @cached_property
     def method(self) -> str:
-        rolling, unit = self.report.results.of(RollingBetas), self.record.sample.periods.unit
+        rolling, unit = self.report.results.of(RollingBetas), self.periods.unit
         before = f"the {counted(rolling.window, unit)} before (at least {rolling.minimum})"
         betas = f"betas from {before}" if self.rolling else "betas from all its periods"
-        if not self.record.portfolios:
+        if not self.sorts:
             return f"In the second pass each asset has {betas}."
         return (
             f"Each {unit}, stocks are sorted on their betas over {before}, and weighted equally. "
@@ -137,9 +127,9 @@ class PricingSection(Section[PricingTests]):
     @property
     def prediction(self) -> str:
         """Why the predicted premium is not the index's own."""
-        second = self.record.models["index"].second
+        second = self.capm.second
         assert second
-        labels = self.record.sample.periods.labels[second.periods]
+        labels = self.periods.labels[second.periods]
         return (
             f"From {labels[0]} to {labels[-1]}. With exact betas, the CAPM would predict an "
             "intercept of 0 and the index's own excess return. These betas are estimates, which "
@@ -148,10 +138,11 @@ class PricingSection(Section[PricingTests]):
 
     @property
     def caption(self) -> str:
-        test, unit = self.record.models["index"], self.record.sample.periods.unit
-        assert test.line and test.second
-        intercept, slope = test.second.premia.estimate
-        gap = np.nanmean(test.line.mean - intercept - slope * test.line.beta) * self.per_year
+        second, unit = self.capm.second, self.periods.unit
+        assert second
+        intercept, slope = second.premia.estimate
+        residuals = second.asset_means - intercept - slope * second.asset_betas
+        gap = np.nanmean(residuals) * self.periods.per_year
         words = (
             f"The dots are the {self.assets}. The solid line is the average of lines fitted to "
             f"them {unit} by {unit}, and the dashed one is what the CAPM predicts."
@@ -167,7 +158,7 @@ class PricingSection(Section[PricingTests]):
 
     def premia(self, test: ModelTest, for_paper: bool = False) -> Table:
         assert test.second
-        return tables.against_the_model(test, test.second, self.per_year, for_paper)
+        return tables.against_the_model(test, test.second, self.periods.per_year, for_paper)
 
     @property
     def portfolios(self) -> Table:
@@ -177,39 +168,32 @@ class PricingSection(Section[PricingTests]):
     def textbook_tables(self) -> list[Table]:
         tests = self.record.models.values()
         joint = [test for test in tests if not test.no_grs]
-        errors = [tables.errors(test, test.second, self.per_year) for test in tests if test.second]
+        errors = [
+            tables.errors(test, test.second, self.periods.per_year) for test in tests if test.second
+        ]
         return [tables.joint_tests(joint), *errors] if joint else errors
 
     def paper(self) -> list[Table]:
         parts = [self.premia(test, True) for test in self.record.models.values() if test.second]
-        if self.record.portfolios:
+        if self.sorts:
             parts.append(tables.portfolios(self.output.tables["pricing_portfolios"], True))
         return [*parts, *self.textbook_tables]
 
     def charts(self) -> dict[str, str]:
-        test, sorts = self.record.models["index"], self.record.portfolios
-        if not (test.line and test.second):
+        if not (second := self.capm.second):
             return {}
         from marketmodel.pricing.report.charts import market_line
 
-        names = np.array(tables.portfolio_names(sorts.groups)[:-1]) if sorts else self.record.stocks
-        mean, fitted, predicted = (
-            self.per_year * each
-            for each in (
-                test.line.mean,
-                test.second.premia.estimate,
-                test.second.predictions.expected,
-            )
-        )
+        names = tables.portfolio_names(self.sorts.groups)[:-1] if self.sorts else self.record.stocks
         title = "Beta known beforehand, on average" if self.rolling else "Beta"
-        return {"pricing_line": market_line(names, test.line.beta, mean, fitted, predicted, title)}
+        return {"pricing_line": market_line(np.array(names), second, self.periods.per_year, title)}
 
     def opening(self) -> Printout:
         parts: Printout = []
         for test in self.record.models.values():
             parts += [*self.verdicts(test), ""]
             parts += [self.premia(test), ""] if test.second else []
-        if self.record.portfolios:
+        if self.sorts:
             parts += [self.spread, "", self.portfolios, ""]
         return [*parts, Warnings(self.warnings)]
 
@@ -217,7 +201,7 @@ class PricingSection(Section[PricingTests]):
         rows, models = records(self.report.tables["pricing"]), {}
         for name, test in self.record.models.items():
             grs, *premia = (row for row in rows if row["model"] == name)
-            reasons = {"grs": test.no_grs, "premia": test.no_premia}
+            second, reasons = test.second, {"grs": test.no_grs, "premia": test.no_premia}
             models[name] = {
                 "assets": test.assets,
                 "grs": {
@@ -227,12 +211,10 @@ class PricingSection(Section[PricingTests]):
                     "n": test.grs.shared.sum(),
                 },
                 "premia": premia,
-                "n": test.second and test.second.premia.periods,
-                "lags": test.second and test.second.premia.lags,
-                "factor_means": test.second and test.second.factor_means,
-                "line": test.line
-                and test.second
-                and {key: values[1] for key, values in vars(test.second.predictions).items()},
+                "n": second and second.premia.periods,
+                "lags": second and second.premia.lags,
+                "factor_means": second and second.factor_means,
+                "line": take(vars(second.predictions), 1) if second and test.is_capm else None,
                 "empty": {key: self.report.sentence(why) for key, why in reasons.items() if why},
             }
         tests = {
@@ -246,7 +228,7 @@ class PricingSection(Section[PricingTests]):
         return {"pricing": tests}
 
     def about(self) -> list[tuple[str, str]]:
-        unit = self.record.sample.periods.unit
+        unit = self.periods.unit
         units = f"Premia on Pricing are per {unit}. The verdicts use the p against the model."
         return [
             *(("Does the CAPM hold?", sentence) for sentence in self.answer),

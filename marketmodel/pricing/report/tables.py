@@ -15,14 +15,10 @@ def _terms(test: ModelTest) -> Field:
     return Field("Term", ["Intercept", *test.terms[1:]])
 
 
-def _name(test: ModelTest) -> str:
-    return wording.model_name(test).removeprefix("the ")
-
-
 def joint_tests(tests: list[ModelTest]) -> Table:
     return Table(
         [
-            Field("Model", [_name(test) for test in tests]),
+            Field("Model", [wording.model_name(test).removeprefix("the ") for test in tests]),
             Field("GRS", [test.grs.statistic for test in tests], Unit.NUMBER, term=wording.GRS),
             Field("Classical p", [test.grs.p for test in tests], Unit.P_VALUE),
             Field("Robust p", [test.grs.p_robust for test in tests], Unit.P_VALUE),

@@ -1,15 +1,13 @@
 """The tests of the CAPM in plain words."""
 
-from typing import TYPE_CHECKING
+from math import isnan
 
 from marketmodel.core.text import listing
+from marketmodel.data.sentences import Wording
 from marketmodel.estimation.results import Significance, Verdict
 from marketmodel.output.formats import fixed, p_is, signed_percent
 from marketmodel.output.glossary import GlossaryTerm
-
-if TYPE_CHECKING:
-    from marketmodel.data.sentences import Wording
-    from marketmodel.pricing.analysis import ModelTest, SecondPass
+from marketmodel.pricing.analysis import ModelTest, SecondPass
 
 CAPM = GlossaryTerm(
     "CAPM",
@@ -29,7 +27,7 @@ PREDICTED = GlossaryTerm(
     "What the fit would give if the model held. Betas are estimates, and their errors flatten the "
     "line and lift its intercept, so this allows for them.",
 )
-WORDING: "Wording" = {
+WORDING: Wording = {
     "grs_too_few": (
         "too few periods",
         "the {assets:,} assets share {shared:,} {unit}s, and it needs {needed:,}. Test fewer "
@@ -52,11 +50,11 @@ WORDING: "Wording" = {
 }
 
 
-def model_name(test: "ModelTest") -> str:
-    return "the CAPM" if len(test.terms) == 2 else f"the model with {listing(test.terms[2:])}"
+def model_name(test: ModelTest) -> str:
+    return "the CAPM" if test.is_capm else f"the model with {listing(test.terms[2:])}"
 
 
-def grs_answer(test: "ModelTest", assets: str, level: float) -> str:
+def grs_answer(test: ModelTest, assets: str, level: float) -> str:
     evidence = f"(GRS {fixed(test.grs.statistic)}, {p_is(test.grs.p_robust)})"
     if test.grs.p_robust < level:
         return (
@@ -69,7 +67,7 @@ def grs_answer(test: "ModelTest", assets: str, level: float) -> str:
     )
 
 
-def line_answer(second: "SecondPass", per_year: int, level: float) -> str:
+def line_answer(second: SecondPass, per_year: int, level: float) -> str:
     predictions = second.predictions
     earned, expected = second.premia.estimate[1] * per_year, predictions.expected[1] * per_year
     words = f"Each unit of beta earned {signed_percent(earned, 2)} a year"
@@ -77,11 +75,9 @@ def line_answer(second: "SecondPass", per_year: int, level: float) -> str:
     if p < level:
         side = "more" if earned > expected else "less"
         return f"{words}, {side} than {predicted}, by more than chance ({p_is(p)})."
-    return (
-        f"{words}, which the data cannot tell from {predicted} ({p_is(p)})."
-        if p >= 0
-        else f"{words}."
-    )
+    if isnan(p):
+        return f"{words}."
+    return f"{words}, which the data cannot tell from {predicted} ({p_is(p)})."
 
 
 def spread_answer(mean: float, beta: float, alpha: float, verdict: Verdict) -> str:
