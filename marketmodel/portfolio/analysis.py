@@ -90,6 +90,15 @@ class PortfolioBeta:
     def beta(self) -> Interval:
         return Interval(*(amount * self.per_net for amount in self.exposure))
 
+    @property
+    def hedge(self) -> Interval:
+        """The amount of the index to buy."""
+        return Interval(-self.exposure.value, -self.exposure.high, -self.exposure.low)
+
+    @property
+    def forecast_hedge(self) -> float | None:
+        return None if self.forecasts is None else 0.0 - float(self.amounts @ self.forecasts)
+
 
 def analyse(results: Results) -> AnalysisOutput[PortfolioBeta] | None:
     positions = results.job.table(Portfolio).positions
@@ -183,16 +192,16 @@ def _require_enough_known(
 
 def _on_one_calendar(returns: Returns, rows: list[int]) -> tuple[Array, Array, Array]:
     """The periods' labels, these stocks' (m, n) returns, and the index's beside each."""
-    located = [returns.find(row) for row in rows]
-    samples = {id(sample): sample for sample, _ in located}.values()
+    samples = [sample for sample in returns.samples if np.isin(rows, sample.rows).any()]
     keys, first = np.unique(
         np.concatenate([period_keys(sample.periods) for sample in samples]), return_index=True
     )
-    slots = {id(sample): keys.searchsorted(period_keys(sample.periods)) for sample in samples}
     stocks, indexes = np.full((2, len(rows), len(keys)), np.nan)
-    for at, (sample, row) in enumerate(located):
-        stocks[at, slots[id(sample)]] = sample.stocks[row]
-        indexes[at, slots[id(sample)]] = sample.index
+    for sample in samples:
+        held = np.isin(rows, sample.rows)
+        cells = np.ix_(held, keys.searchsorted(period_keys(sample.periods)))
+        stocks[cells] = sample.stocks[sample.rows.searchsorted(np.compress(held, rows))]
+        indexes[cells] = sample.index
     return np.concatenate([sample.periods.labels for sample in samples])[first], stocks, indexes
 
 
@@ -219,12 +228,10 @@ def _forecasts(
     return np.where(lacking, betas, forecasts)
 
 
-def _table(portfolio: PortfolioBeta) -> Tabled:
+def _table(p: PortfolioBeta) -> Tabled:
     """portfolio.csv: a row for each holding, then one for the whole."""
-    p, count = portfolio, len(portfolio.names)
-    unknown = np.full(count, np.nan)
+    unknown = np.full(len(p.names), np.nan)
     risk = p.risk or Risk(np.nan, np.nan, np.nan, unknown, unknown, np.nan)
-    hedges, exposure = 0.0 - p.amounts * p.betas, p.exposure
     table = {
         STOCK: [*p.names, TOTAL_ROW],
         VALUE: np.append(p.amounts, p.net),
@@ -232,18 +239,12 @@ def _table(portfolio: PortfolioBeta) -> Tabled:
         BETA: np.append(p.betas, p.beta.value),
         RISK_SHARE: np.append(risk.shares + 0.0, divide(risk.total, risk.total)),
         VOLATILITY: np.append(risk.volatilities, risk.total * p.per_net),
-        HEDGE: np.append(hedges, -exposure.value),
+        HEDGE: np.append(0.0 - p.amounts * p.betas, p.hedge.value),
     }
     if p.forecasts is not None:
-        table[FORECAST_HEDGE] = 0.0 - np.append(p.amounts * p.forecasts, p.amounts @ p.forecasts)
-    whole = (
-        *p.beta[1:],
-        -exposure.high,
-        -exposure.low,
-        risk.market * p.per_net,
-        risk.specific * p.per_net,
-        risk.total,
-    )
+        table[FORECAST_HEDGE] = np.append(0.0 - p.amounts * p.forecasts, [p.forecast_hedge])
+    volatilities = risk.market * p.per_net, risk.specific * p.per_net, risk.total
+    whole = (*p.beta[1:], *p.hedge[1:], *volatilities)
     table |= {c: np.append(unknown, value) for c, value in zip(_OF_THE_WHOLE, whole, strict=True)}
     notes = ["beta assumed" if name in p.assumed else "" for name in p.names]
     return table | {NOTE: [*notes, "" if p.has_weights else "net value too small for weights"]}

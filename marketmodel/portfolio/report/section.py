@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from marketmodel.core.arrays import divide
-from marketmodel.core.columns import Unit
+from marketmodel.core.columns import Column, Unit
 from marketmodel.core.text import counted, listing
 from marketmodel.estimation.report import terms
 from marketmodel.market.report.section import Section
@@ -106,20 +106,21 @@ class PortfolioSection(Section[PortfolioBeta]):
         is_long = count > _LONG_LIST
         order = np.argsort(-abs(p.amounts), kind="stable") if is_long else np.arange(count + 1)
         money: dict[str, Any] = {"unit": Unit.NUMBER, "decimals": wording.decimals(p)}
-        shown: dict[Any, tuple[bool, dict[str, Any]]] = {
-            analysis.WEIGHT: (p.has_weights, {"term": wording.WEIGHT}),
-            analysis.VALUE: (p.in_money and not p.has_weights, money),
-            analysis.RISK_SHARE: (p.risk is not None, {"term": wording.RISK_SHARE}),
-            analysis.BETA: (True, {"term": terms.BETA}),
-            analysis.VOLATILITY: (
-                p.risk is not None,
-                {"label": "Volatility", "term": terms.VOLATILITY},
-            ),
-        }
-        looks = [(column, look) for column, (is_shown, look) in shown.items() if is_shown]
-        if p.in_money:
-            looks += [(analysis.VALUE, money)] if p.has_weights else []
-            looks.append((analysis.HEDGE, money | {"term": wording.HEDGE}))
+        weighted, has_risk = p.has_weights, p.risk is not None
+
+        def field(column: Column, **look: Any) -> Field:
+            return Field.of(column, columns[column][order], **look)
+
+        # The key figure comes first: the weight, or else the value.
+        optional = [
+            (weighted, field(analysis.WEIGHT, term=wording.WEIGHT)),
+            (not weighted, field(analysis.VALUE, **money)),
+            (has_risk, field(analysis.RISK_SHARE, term=wording.RISK_SHARE)),
+            (True, field(analysis.BETA, term=terms.BETA)),
+            (has_risk, field(analysis.VOLATILITY, label="Volatility", term=terms.VOLATILITY)),
+            (weighted and p.in_money, field(analysis.VALUE, **money)),
+            (p.in_money, field(analysis.HEDGE, term=wording.HEDGE, **money)),
+        ]
         names = np.array([*p.names, "Portfolio"], object)[order]
         remarks = [
             "beta assumed"
@@ -128,10 +129,7 @@ class PortfolioSection(Section[PortfolioBeta]):
             for name in names
         ]
         return Table(
-            [
-                Field("Holding", names),
-                *(Field.of(c, columns[c][order], **look) for c, look in looks),
-            ],
+            [Field("Holding", names), *(each for is_shown, each in optional if is_shown)],
             row_noun="holding" if is_long else "",
             status=[
                 "total" if row == count else "flagged" if remark else "ok"
@@ -179,8 +177,8 @@ class PortfolioSection(Section[PortfolioBeta]):
             "net": p.net,
             "gross": p.gross,
             "exposure": p.exposure,
-            "hedge": -p.exposure.value,
-            "hedge_forecast": None if p.forecasts is None else -p.amounts @ p.forecasts,
+            "hedge": p.hedge.value,
+            "hedge_forecast": p.forecast_hedge,
             "volatility": volatility and {name: v * p.per_net for name, v in volatility.items()},
             "volatility_value": volatility,
             "n": len(p.periods),

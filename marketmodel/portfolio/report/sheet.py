@@ -79,46 +79,37 @@ def _summary(
 
     values, kind = column(_VALUE), _kind(p)
     live.headings("The whole", ["Result", f"{level} interval, from", "to"])
-    live.label("Net value")
     # Typed weights may fall a rounding short of 1, and are used as they are.
     rounding = p.net - p.amounts.sum()
-    live.formula(
-        1,
-        f"SUM({values})" + (f"+{rounding:.15f}" if abs(rounding) > 1e-9 and not p.in_money else ""),
-        p.net,
-        kind,
-    )
-    live.label("Gross value, without cash")
+    plus = f"+{rounding:.15f}" if abs(rounding) > 1e-9 and not p.in_money else ""
+    live.result("Net value", f"SUM({values}){plus}", p.net, kind)
     stocks = column(_VALUE, len(p.names) - (CASH in p.names))
-    live.formula(1, f"SUMPRODUCT(ABS({stocks}))", p.gross, kind)
+    live.result("Gross value, without cash", f"SUMPRODUCT(ABS({stocks}))", p.gross, kind)
 
     exposure = f"SUMPRODUCT({values},{column(_BETA)})"
     unchanged = (
         f"AND(SUMXMY2({values},{column(_REPORTED)})=0,"
         f"ABS({exposure}-({p.exposure.value!r}))<={1e-9 * p.gross:.3E})"
     )
-    hedges = (-p.exposure.value, -p.exposure.high, -p.exposure.low)
     for label, text, (value, *bounds), style in (
         ("Beta", _over_net(p, exposure), p.beta, NUMBER),
-        ("Hedge: the index to buy, or to sell if negative", f"-{exposure}", hedges, kind),
+        ("Hedge: the index to buy, or to sell if negative", f"-{exposure}", p.hedge, kind),
     ):
         live.label(label, bold=True)
         live.formula(1, text, value, style, bold=True)
         for at, bound in enumerate(bounds if np.isfinite(value) else (), 2):
             live.formula(at, f'IF({unchanged},{float(bound)!r},"run again")', bound, style)
-    if p.forecasts is not None:
-        live.label("Hedge by the forecast betas")
+    if p.forecast_hedge is not None:
         text = f"-SUMPRODUCT({values},{column(_FORECAST)})"
-        live.formula(1, text, float(-p.amounts @ p.forecasts), kind)
+        live.result("Hedge by the forecast betas", text, p.forecast_hedge, kind)
     if not p.risk:
         return
     live.headings("Volatility a year", ["Of the net value", *(["In money"] if p.in_money else [])])
     parts = {"Total": p.risk.total, "From the market": p.risk.market, "Specific": p.risk.specific}
     spreads = returns.spreads if returns else (None,) * len(parts)
     for (label, value), spread in zip(parts.items(), spreads, strict=True):
-        live.label(label)
         text = f"{spread}*SQRT({per_year})" if spread else f"IF({unchanged},{value!r},NA())"
-        live.formula(1, _over_net(p, text), value * p.per_net, RATE)
+        live.result(label, _over_net(p, text), value * p.per_net, RATE)
         if p.in_money:
             live.formula(2, text, value, _MONEY)
 

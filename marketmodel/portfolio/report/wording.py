@@ -39,8 +39,8 @@ def amount(portfolio: PortfolioBeta, value: float) -> str:
     return fixed(value, decimals(portfolio)) if portfolio.in_money else percent(value)
 
 
-def answer(portfolio: PortfolioBeta, confidence: float) -> list[str]:
-    p, interval = portfolio, f"{level(confidence)} interval"
+def answer(p: PortfolioBeta, confidence: float) -> list[str]:
+    interval = f"{level(confidence)} interval"
     if p.has_weights:
         beta, low, high = map(fixed, p.beta)
         opening = f"The portfolio's beta against {p.index} is {beta} ({interval} {low} to {high})."
@@ -50,14 +50,14 @@ def answer(portfolio: PortfolioBeta, confidence: float) -> list[str]:
             f"The portfolio moves like {exposure} held in {p.index} ({interval} {low} to {high})."
         )
     unit = "worth of" if p.in_money else "of its value in"
-    hedge = f"To hedge it, {_trade(p, p.exposure.value)} {unit} {p.index}"
-    if p.forecasts is not None:
-        hedge += f"; by next year's forecast betas, {_trade(p, float(p.amounts @ p.forecasts))}"
+    hedge = f"To hedge it, {_trade(p, p.hedge.value)} {unit} {p.index}"
+    if p.forecast_hedge is not None:
+        hedge += f"; by next year's forecast betas, {_trade(p, p.forecast_hedge)}"
     return [f"{opening} {hedge}.", *([] if p.has_weights else [_no_weights(p)])]
 
 
-def _trade(portfolio: PortfolioBeta, exposure: float) -> str:
-    return f"{'sell' if exposure >= 0 else 'buy'} {amount(portfolio, abs(exposure))}"
+def _trade(portfolio: PortfolioBeta, hedge: float) -> str:
+    return f"{'buy' if hedge > 0 else 'sell'} {amount(portfolio, abs(hedge))}"
 
 
 def _no_weights(p: PortfolioBeta) -> str:
@@ -68,8 +68,7 @@ def _no_weights(p: PortfolioBeta) -> str:
     )
 
 
-def risk(portfolio: PortfolioBeta, unit: str, needed: int) -> str:
-    p = portfolio
+def risk(p: PortfolioBeta, unit: str, needed: int) -> str:
     if p.risk is None:
         return (
             f"There is no volatility or share of risk: the holdings have returns in only "
@@ -102,8 +101,8 @@ def ended(portfolio: PortfolioBeta) -> str:
     )
 
 
-def assumed(portfolio: PortfolioBeta) -> str:
-    p, is_one = portfolio, len(portfolio.assumed) == 1
+def assumed(p: PortfolioBeta) -> str:
+    is_one = len(p.assumed) == 1
     share = abs(p.amounts[np.isin(p.names, list(p.assumed))]).sum() / p.gross
     return (
         f"{listing(list(p.assumed), 30)} {'has' if is_one else 'have'} no beta, and "
@@ -112,8 +111,7 @@ def assumed(portfolio: PortfolioBeta) -> str:
     )
 
 
-def method(portfolio: PortfolioBeta, unit: str) -> list[str]:
-    p = portfolio
+def method(p: PortfolioBeta, unit: str) -> list[str]:
     sentences = [
         "The portfolio's beta is the sum of each weight times the holding's OLS beta, which uses "
         "all of that holding's periods. Its interval allows for the holdings' correlated "
