@@ -1,6 +1,7 @@
 """A list of holdings, as a broker exports it or as a person types it."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from marketmodel.config.files import File
+from marketmodel.core.arrays import Array
 from marketmodel.core.text import folded, listing, quoted
 from marketmodel.data.reader.columns import Columns, read_columns
 from marketmodel.data.reader.formats import open_sheet
@@ -85,7 +87,7 @@ _ROUNDED_TOTAL = 0.002  # Of the rows' gross sum.
 _MOST_FAULTS = 20
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Row:
     at: int  # Among the table's rows.
     number: int
@@ -108,7 +110,7 @@ def read_holdings(path: Path, spec: File, symbols: Symbols) -> tuple[Positions, 
     if roles[0] == "value" and (decimal := _decimal_of_money(table)):
         table = replace(table, spec=spec.model_copy(update={"decimal": decimal}))
     rows, unread_from = _rows(table, roles)
-    held, totals, blank = _sorted_out(table, roles, rows, symbols)
+    held, totals, blank = _classified(table, roles, rows, symbols)
     _require_signed_shorts(table, held, blank)
     _require_one_day(table, held)
     names = _series_names(table, held, symbols)
@@ -189,7 +191,7 @@ def _rows(table: Columns, roles: list[str]) -> tuple[list[_Row], list[int]]:
     amounts = np.prod([factor.values for factor in factors], axis=0)
     quantities = table.numbers("quantity").values if "quantity" in table.heading_of else amounts
     whole_lines = list(table.sheet.rows())[table.start :]
-    keys = {plain(table.heading_of.get(key, key)): key for key in texts}
+    key_of = {plain(table.heading_of.get(key, key)): key for key in texts}
     rows, other_tables, inside = [], [], True
     for at, number in enumerate(table.row_numbers.tolist()):
         line = {key: column[at] for key, column in texts.items() if _is_filled(key, column[at])}
@@ -199,22 +201,24 @@ def _rows(table: Columns, roles: list[str]) -> tuple[list[_Row], list[int]]:
             other_tables += [number] if was_inside and not inside else []
         elif inside and line.get("DataDiscriminator") != "Lot":  # Lots repeat their summary row.
             cells = {role: line.get(role, "") for role in HEADINGS}
-            if not cells["stock"]:
-                totals = (text for text in line.values() if _is_total(text))
-                cells["stock"] = "" if cells["name"] else next(totals, "")
-            says_short = {h for h, key in keys.items() if folded(line.get(key, "")) == "short"}
-            is_short = quantities[at] < 0 or _SHORT.fullmatch(cells["side"])
-            is_short = is_short or says_short & {"position", "positiontype"}
-            label = cells["stock"] or cells["name"]
-            is_short = is_short and label and not _is_total(label)  # A sum of shares has no side.
+            if not (cells["stock"] or cells["name"]):
+                cells["stock"] = next(filter(_is_total, line.values()), "")
             fault = next((f.unreadable[at] for f in factors if at in f.unreadable), None)
-            amount = float(-abs(amounts[at]) if is_short else amounts[at])
-            if amount > 0 and "type" in says_short:  # It may mean a short-term gain.
-                fault = (
-                    f"{table.place(at, keys['type'])} says Short, but the amount is positive. Call "
-                    "the column Side if the position is short, or Term if it is a tax matter."
+            row = _Row(at, number, cells, float(amounts[at]), fault)
+            says_short = {h for h, key in key_of.items() if folded(line.get(key, "")) == "short"}
+            is_short = (
+                quantities[at] < 0
+                or _SHORT.fullmatch(cells["side"])
+                or says_short & {"position", "positiontype"}
+            )
+            if is_short and row.label and not _is_total(row.label):  # A sum of shares has no side.
+                row.amount = -abs(row.amount)
+            if row.amount > 0 and "type" in says_short:  # It may mean a short-term gain.
+                row.fault = (
+                    f"{table.place(at, key_of['type'])} says Short, but the amount is positive. "
+                    "Call the column Side if the position is short, or Term if it is a tax matter."
                 )
-            rows.append(_Row(at, number, cells, amount, fault))
+            rows.append(row)
     return rows, other_tables
 
 
@@ -232,7 +236,7 @@ def _is_total(label: str) -> bool:
     return label != "SUM" and bool(_SURE_TOTAL.fullmatch(label) or _LIKELY_TOTAL.fullmatch(label))
 
 
-def _sorted_out(
+def _classified(
     table: Columns, roles: list[str], rows: list[_Row], symbols: Symbols
 ) -> tuple[list[_Row], list[_Row], list[_Row]]:
     """The holdings, the totals, and the titles and remarks. Every faulty row is named at once."""
@@ -253,7 +257,7 @@ def _sorted_out(
                 faults.append(f"{place} is empty for {row.label}. Fill it in, or delete the row.")
             else:
                 blank.append(row)
-        elif not row.label and _sums_some(row.amount, held, fewest=min(2, len(held))):
+        elif not row.label and _is_unlabelled_total(row, held):
             totals.append(row)
         elif not row.label and row.amount:
             faults.append(f"{table.place(row.at, 'stock')} is empty. Name it, or delete the row.")
@@ -293,19 +297,24 @@ def _require_one_day(table: Columns, held: list[_Row]) -> None:
         )
 
 
-def _sums_some(total: float, rows: list[_Row], fewest: int = 1) -> bool:
-    """Whether it is the sum of the last few rows, or of them all."""
-    amounts = np.array([row.amount for row in reversed(rows)])
-    matches = abs(amounts.cumsum() - total) <= _ROUNDED_TOTAL * abs(amounts).cumsum()
-    return bool(matches[fewest - 1 :].any())
+def _sums_first(total: float, amounts: Array) -> Array:
+    """For each count of amounts from the first, whether they add up to the total."""
+    return np.asarray(abs(amounts.cumsum() - total) <= _ROUNDED_TOTAL * abs(amounts).cumsum())
+
+
+def _is_unlabelled_total(row: _Row, above: list[_Row]) -> bool:
+    """It is the sum of the last two or more rows, or of the only one."""
+    matches = _sums_first(row.amount, np.array([each.amount for each in reversed(above)]))
+    return bool(matches[len(above) > 1 :].any())
 
 
 def _unmatched_totals(table: Columns, held: list[_Row], totals: list[_Row]) -> Iterator[str]:
     """A total that is not the sum of its rows hints at a row that is missing or misread."""
+    amounts = np.array([row.amount for row in held])
     for total in totals:
-        above = [row for row in held if row.at < total.at]
-        below = [row for row in reversed(held) if row.at > total.at]
-        if abs(total.amount) > 0 and not any(_sums_some(total.amount, r) for r in (above, below)):
+        above, below = np.split(amounts, [bisect(held, total.at, key=lambda row: row.at)])
+        is_sum = any(_sums_first(total.amount, side).any() for side in (above[::-1], below))
+        if abs(total.amount) > 0 and not is_sum:
             if not _SURE_TOTAL.fullmatch(total.label):
                 raise ConfigError(
                     f"{table.place(total.at, 'stock')}: {quoted(total.label)} reads like a total, "
