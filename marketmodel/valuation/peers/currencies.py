@@ -54,6 +54,8 @@ def in_pence(text: str) -> bool:
 
 
 def _written(text: str, key: str = "") -> str | None:
+    if not text.strip("0123456789.,-"):  # Most cells are bare numbers, and the search is slow.
+        return None
     if key == "price" and in_pence(text):  # It is turned into pounds.
         return "GBP"
     return match[0] if (match := CURRENCY.search(text)) else None

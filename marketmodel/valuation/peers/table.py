@@ -56,19 +56,48 @@ def read_peers(
     currencies.require_one(table, amounts)
     codes, mixed = currencies.of_rows(table, amounts, rows)
     figures, unit = _figures(table, keys, rows)
+    written, ticker_of = table.text("stock"), cache(ticker_of)
+    names = {at: ticker_of(written[at]) for at in rows}
+    unusable = _negative_gross_ratios(table, figures) | mixed
+    companies, first_rows = _companies(table, keys, names, figures, unusable, spec.tax_rate)
+    file = PeersFile(
+        table.source,
+        first_rows,
+        unit,
+        unused_columns=(*(h for k, h in table.heading_of.items() if k not in keys), *table.others),
+        unused_rows=skipped,
+        notes=table.notes,
+        currencies=tuple(codes),
+        multiplied=tuple(table.heading_of[key] for key in ("price", "shares") if key in keys),
+        book_ratio=headings.may_be_at_book(table, keys),
+    )
+    by_name = {name: tuple(own) if own[1:] else own[0] for name, own in companies.items()}
+    return by_name, file, table.sha256
+
+
+def _companies(
+    table: Columns,
+    keys: list[str],
+    names: dict[int, str],
+    figures: dict[str, Figures],
+    unusable: dict[int, str],
+    tax_rate: float | None,
+) -> tuple[dict[str, list[Company]], dict[str, int]]:
+    """Each peer's rows, and by its folded name the number of its first.
+
+    `names` has the peer at each position, and `unusable` the fault at some.
+    """
     # A peer may have many rows, and each call of `table.text` reads its column again.
-    text, ticker_of, name_key = cache(table.text), cache(ticker_of), cache(folded)
-    names = {at: ticker_of(text("stock")[at]) for at in rows}
+    text, name_key = cache(table.text), cache(folded)
     dates, undated = _dates(table, keys, names)
     unreadable = {at for column in figures.values() for at in column.faults}
-    unusable = _negative_gross_ratios(table, figures) | mixed
     numbers, is_net = table.row_numbers.tolist(), headings.holds_net_debt(table, keys)
 
     companies: dict[str, list[Company]] = {}
     spelt: dict[str, str] = {}
     first_row: dict[tuple[str, str | None], int] = {}
     faults: list[str] = []
-    for at, cells in zip(rows, _cells(table, spec, figures, rows), strict=True):
+    for at, cells in _cells(table, figures, list(names), tax_rate):
         name, cells["date"] = spelt.setdefault(name_key(names[at]), names[at]), dates.get(at)
         if not name:
             faults.append(f"{table.place(at, 'stock')} is empty. Name the peer, or delete the row.")
@@ -93,19 +122,7 @@ def read_peers(
                 faults += _described(failure, table, text, at)
     if faults or not companies:
         raise ConfigError(_all_faults(table, keys, faults))
-    file = PeersFile(
-        table.source,
-        {name_key(name): first_row[name, own[0].date] for name, own in companies.items()},
-        unit,
-        unused_columns=(*(h for k, h in table.heading_of.items() if k not in keys), *table.others),
-        unused_rows=skipped,
-        notes=table.notes,
-        currencies=tuple(codes),
-        multiplied=tuple(table.heading_of[key] for key in ("price", "shares") if key in keys),
-        book_ratio=headings.may_be_at_book(table, keys),
-    )
-    by_name = {name: tuple(own) if own[1:] else own[0] for name, own in companies.items()}
-    return by_name, file, table.sha256
+    return companies, {folded(n): first_row[n, own[0].date] for n, own in companies.items()}
 
 
 def _table(path: Path, spec: PeersEntry) -> tuple[Columns, list[str]]:
@@ -278,18 +295,18 @@ def _below_zero(table: Columns, key: str, figures: Figures, net_heading: str) ->
 
 
 def _cells(
-    table: Columns, spec: PeersEntry, figures: dict[str, Figures], rows: list[int]
-) -> Iterator[dict[str, Any]]:
-    """Each row's figures and index, as the keys of a `Company`."""
+    table: Columns, figures: dict[str, Figures], rows: list[int], tax_rate: float | None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row's position, with its figures and index as the keys of a `Company`."""
     values = np.transpose([column.values[rows] for column in figures.values()]).tolist()
     indexes = table.text("index") if "index" in table.heading_of else None
     for at, row in zip(rows, values, strict=True):
         cells = {key: value for key, value in zip(figures, row, strict=True) if not isnan(value)}
-        if spec.tax_rate is not None:
-            cells["tax_rate"] = spec.tax_rate
+        if tax_rate is not None:
+            cells["tax_rate"] = tax_rate
         if indexes is not None and not is_missing(indexes[at]):
             cells["index"] = indexes[at]
-        yield cells
+        yield at, cells
 
 
 def _described(
