@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import marketmodel as mm
 from marketmodel.core.text import digest
+from marketmodel.data.reader.columns import Columns
 from marketmodel.valuation.analysis import PeerValuation
 from marketmodel.valuation.peers.table import read_peers
 from marketmodel.valuation.settings import PeersEntry
@@ -457,3 +459,17 @@ def test_a_column_that_cannot_be_used_has_a_way_round(text, advice, keys):
     with pytest.raises(mm.ConfigError, match=advice):
         read(text)
     assert figures(read(text, **keys)[0]) == {"A": (1, 0.25, 0)}
+
+
+@pytest.mark.parametrize("cells", ["0.5,21%", "0.5,21", "-0.5,21%", "2bn,21%"])
+def test_more_rows_do_not_read_the_columns_more_often(monkeypatch, cells):
+    calls, text = [], Columns.text
+    monkeypatch.setattr(Columns, "text", lambda table, key: calls.append(key) or text(table, key))
+
+    def reads(rows):
+        calls.clear()
+        with suppress(mm.ConfigError):
+            read("stock,Gross D/E,tax\n" + "".join(f"S{at},{cells}\n" for at in range(rows)))
+        return len(calls)
+
+    assert reads(50) == reads(5)
