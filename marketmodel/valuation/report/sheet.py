@@ -28,7 +28,7 @@ from marketmodel.valuation.settings import DEBT_BETAS, LARGEST_RATIO, PREMIA, Co
 if TYPE_CHECKING:
     from marketmodel.market.report.workbook import MarketBook
     from marketmodel.valuation.group import Peer, PeerGroup
-    from marketmodel.valuation.report.section import ValuationSection
+    from marketmodel.valuation.report.memo import Memo
 
 
 _COSTS = ("cost_of_equity", "cost_of_equity_low", "cost_of_equity_high")
@@ -77,7 +77,7 @@ def _kind(quantity: Quantity) -> str:
 
 
 class ValuationSheet:
-    def __init__(self, book: "MarketBook", sheet: Any, view: "ValuationSection") -> None:
+    def __init__(self, book: "MarketBook", sheet: Any, view: "Memo") -> None:
         self.book, self.view, self.cells = book, view, LiveSheet(book, sheet)
         self.inputs: dict[str, str] = {}
         """The cells of the inputs, under their names in the steps."""
@@ -148,7 +148,7 @@ class ValuationSheet:
 
 class PeersBlocks:
     def __init__(
-        self, cells: LiveSheet, book: "MarketBook", view: "ValuationSection", inputs: dict[str, str]
+        self, cells: LiveSheet, book: "MarketBook", view: "Memo", inputs: dict[str, str]
     ) -> None:
         self.cells, self.book, self.view, self.inputs = cells, book, view, inputs
         self.group, self.settings = view.group, view.settings
