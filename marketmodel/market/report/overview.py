@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +16,12 @@ from marketmodel.estimation.report import terms
 from marketmodel.estimation.report.wording import intervals
 from marketmodel.estimation.results import Regression
 from marketmodel.market.report import answers
+from marketmodel.market.report.section import Section, among
+from marketmodel.market.report.sections.flags import FlagsSection
+from marketmodel.market.report.sections.model import ModelSection
+from marketmodel.market.report.sections.sources import SourcesSection
+from marketmodel.market.report.view import ResultsView
 from marketmodel.output.tables import Field, OpenedRows, Table
-
-if TYPE_CHECKING:
-    from marketmodel.market.report.report import Report
 
 _FLAGS_SPELT_OUT = 4_000  # Shared among the stocks, each of which gets at least its worst.
 _DETAIL_WORDS = ("auto", "all", "none")
@@ -28,13 +30,14 @@ _DETAIL_WORDS = ("auto", "all", "none")
 class Overview:
     """The page's table. It has every stock, estimated or not."""
 
-    def __init__(self, report: "Report") -> None:
-        self._report, self._model = report, report.model
+    def __init__(self, report: ResultsView, sections: Sequence[Section[Any]]) -> None:
+        self._report, self._sections = report, sections
+        self._model, self._flags = among(sections, ModelSection), among(sections, FlagsSection)
         self._names = report.returns.roles.stocks
         self._rows = np.arange(len(self._names))
         statuses = zip(self._names, report.results.columns["status"].tolist(), strict=True)
         self.status: list[str] = [
-            "flagged" if status == "ok" and name in report.flags.flags else status
+            "flagged" if status == "ok" and name in self._flags.flags else status
             for name, status in statuses
         ]
 
@@ -43,10 +46,10 @@ class Overview:
 
     def with_own_flags(self) -> dict[str, str]:
         """Each flagged stock's worst label, without the flags that a subject's alerts give."""
-        said = {code for section in self._report.subjects for code in section.wording}
+        said = {code for each in self._sections if each.is_subject for code in each.wording}
         return {
             name: self._report.label(own[0])
-            for name, flags in self._report.flags.own.items()
+            for name, flags in self._flags.own.items()
             if (own := [flag for flag in flags if flag.code not in said])
         }
 
@@ -123,7 +126,7 @@ class Overview:
         return Table(fields, caption, notes, status=self.status, remarks=self._remarks())
 
     def _remarks(self) -> list[str]:
-        report, remarks = self._report, self._report.flags.to_look_at()
+        report, remarks = self._report, self._flags.to_look_at()
         for name, why in self._model.record.failures.items():
             remarks[report.returns.roles.row_of[name]] = without_fixes(report.parts(why))
         return remarks
@@ -147,7 +150,7 @@ class Overview:
         return OpenedRows(
             self._numbers() if report.shows_stocks else (),
             {report.returns.roles.row_of[name]: each for name, each in self._alerts().items()},
-            report.sources.by_stock(),
+            among(self._sections, SourcesSection).by_stock(),
             "run",
             _detail_option(*report.anchors),
             [
@@ -157,7 +160,7 @@ class Overview:
         )
 
     def _alerts(self) -> dict[str, list[list[str | Fix]]]:
-        report, flagged = self._report, self._report.flags
+        report, flagged = self._report, self._flags
         alerts: dict[str, list[list[str | Fix]]] = {}
         most = _fair_share([len(flags) for flags in flagged.flags.values()], _FLAGS_SPELT_OUT)
         for name, flags in flagged.flags.items():
@@ -184,7 +187,7 @@ class Overview:
             alpha, per_year = fit.headline.alpha, model.record.per_year
             yearly, low, high = (v * per_year for v in (alpha.estimate, alpha.low, alpha.high))
             numbers.append(Field(label, yearly, Unit.RETURN, interval=(low, high)))
-        names = [n for s in report.sections for n in s.glance if n in report.results.columns]
+        names = [n for s in self._sections for n in s.glance if n in report.results.columns]
         return numbers + [report.with_interval(name, self._rows) for name in names]
 
 

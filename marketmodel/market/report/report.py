@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from marketmodel.features import RUN_EXTENSIONS
 from marketmodel.market.report.overview import Overview
-from marketmodel.market.report.section import Section
+from marketmodel.market.report.section import Section, among
 from marketmodel.market.report.sections.estimates import EstimatesSection
 from marketmodel.market.report.sections.factors import FactorsSection
 from marketmodel.market.report.sections.flags import FlagsSection
@@ -45,16 +45,16 @@ class Report(ResultsView):
         self.subjects = [section for section in self.sections if section.is_subject]
         self.subject = "; ".join(section.subject for section in self.subjects)
         self.shows_stocks = not self.subjects or self.job.report.detail_word not in ("auto", "none")
-        self.model = next(s for s in self.sections if isinstance(s, ModelSection))
-        self.flags = next(s for s in self.sections if isinstance(s, FlagsSection))
-        self.sources = next(s for s in self.sections if isinstance(s, SourcesSection))
+        self.model = among(self.sections, ModelSection)
+        self.flags = among(self.sections, FlagsSection)
+        self.sources = among(self.sections, SourcesSection)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Report, (self.results, self.drawings)  # The wording is made again.
 
     @cached_property
     def overview(self) -> Overview:
-        return Overview(self)
+        return Overview(self, self.sections)
 
     def slot(self, name: str, *stock: Stock) -> Markup:
         """What the sections put at one place on the page."""

@@ -1,7 +1,7 @@
 """What a section may add to each output. By default it adds nothing but its columns and tables."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Generic
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from marketmodel.data.sentences import Wording
 from marketmodel.market.report.view import ResultsView
@@ -96,3 +96,11 @@ class Section(Generic[Record]):
     def formulas(self, book: "MarketBook", row: int) -> Mapping[str, str]:
         """Live formulas for a stock's columns on Summary."""
         return {}
+
+
+Kind = TypeVar("Kind", bound=Section[Any])
+
+
+def among(sections: Iterable[Section[Any]], kind: type[Kind]) -> Kind:
+    """The section of a kind that every report has."""
+    return next(section for section in sections if isinstance(section, kind))
