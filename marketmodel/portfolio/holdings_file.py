@@ -72,7 +72,8 @@ _CASH_NAME = re.compile(
     r"|efectivo|liquidez|liquidités|liquidität|barbestand|kasse|usd|eur|gbp|chf|cad|aud|jpy|mxn"
     r"|\W*([a-z]{3}[\W_])?cash([\W_]+[a-z]{3})?\W*|u\.?s\.? dollars?|available funds|mmda\d+"
 )
-_CASH_FUND = re.compile(r"[A-Z]{3}XX|.*\*\*")  # Money-market tickers, and Fidelity's core position.
+# Money-market tickers, and Fidelity's core positions. Stars alone may be anyone's footnote.
+_CASH_FUND = re.compile(r"[A-Z]{3}XX\**|(FCASH|CORE)\*\*")
 _CASH_KIND = re.compile(r"(?i)cash\b.*|money market.*")
 # What they are worth says little of how they move with the market.
 _DERIVATIVE_KIND = re.compile(r"(?i).*\b(options?|futures?|opt|fut|fop|cfds?|warrants?)\b.*")

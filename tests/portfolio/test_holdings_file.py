@@ -168,6 +168,11 @@ def test_brokers_names_for_cash(name):
     assert read(f"Symbol,Value\nACME,5\n{name},2").amounts == {"ACME": 5, "Cash": 2}
 
 
+def test_stars_make_no_stock_cash():
+    rows = "MSFT**,,1\n**AAPL**,,2\nFCASH**,,4\nFDRXX**,,8\nQPIQQ**,FDIC-INSURED DEPOSIT SWEEP,16"
+    assert read(f"Symbol,Name,Value\n{rows}").amounts == {"MSFT**": 1, "**AAPL**": 2, "Cash": 28}
+
+
 def test_a_company_with_cash_in_its_name_is_a_stock():
     assert read("Symbol,Name,Value\nFCFS,First Cash,5\n,Cash,2").amounts == {"FCFS": 5, "Cash": 2}
 
