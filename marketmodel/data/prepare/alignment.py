@@ -6,6 +6,7 @@ import numpy as np
 
 from marketmodel.core.arrays import Array, shifted
 from marketmodel.data import thresholds as limits
+from marketmodel.data.prepare.series import row_counts
 
 _NEAR_LAGS = (0, 1, -1, 2, -2, 3, -3)  # Also tried over stretches. A positive lag is late.
 _FURTHEST_LAG = 12
@@ -94,6 +95,7 @@ class Reference:
         usual = size.sum() / max(known.sum(), 1)
         self.weights = _ratio(np.ones(n), np.maximum(_ratio(total, count), usual / 2)).astype("f4")
         self.known = known
+        self.in_segment = np.eye(self.segments, dtype="f4").repeat(self.length, axis=1)[:, :n]
         self.log_sizes = self._log_sizes(size[None])[0]
         x = np.where(
             known, self.scores(np.where(known, index, 0)[None], known[None])[0, :n], np.nan
@@ -109,38 +111,41 @@ class Reference:
         self.handicaps = np.array([limits.HANDICAP[kind] for kind in kinds])
         self.x = np.zeros((self.segments * self.length, len(rivals)), "f4")
         self.x[:n] = np.nan_to_num(rivals.T)
+        self.x_squared = self.x**2
+        # (segments, near lags, length), to sum over each segment. The squares lead with a row of 1.
+        near = self.x[:, : len(_NEAR_LAGS)].reshape(self.segments, self.length, -1).swapaxes(1, 2)
+        self.near, self.near_squared = near.copy(), np.insert(near**2, 0, 1, axis=1)
         now, before = self.x[:, 0], self.x[:, 1]
         self.autocorrelation = float(_correlation(now @ before, now @ now, now @ now))
 
     def scores(self, values: Array, present: Array) -> Array:
         """Weighted, centred and clipped, with 0 for a blank, and padded to whole segments."""
         padded = np.zeros((len(values), self.segments * self.length), "f4")
-        y, n = padded[:, : values.shape[1]], np.maximum(present.sum(axis=1, dtype="f4"), 1)[:, None]
+        y, n = padded[:, : values.shape[1]], np.maximum(row_counts(present), 1, dtype="f4")[:, None]
         np.multiply(values, self.weights, out=y, casting="unsafe")
         bound = limits.CLIP * np.abs(y).sum(axis=1, keepdims=True) / n
-        np.minimum(np.maximum(y, -bound, out=y), bound, out=y)
+        y.clip(-bound, bound, out=y)
         y -= y.sum(axis=1, keepdims=True) / n
         y *= present
         return padded
 
     def correlations(self, y: Array, present: Array) -> Array:
         """(m, alignments) of some `scores`."""
-        xx = present.astype("f4") @ self.x[: present.shape[1]] ** 2
+        xx = present.astype("f4") @ self.x_squared[: present.shape[1]]
         return _correlation(y @ self.x, xx, np.vecdot(y, y)[:, None]).astype(float)
 
     def relate(self, values: Array, present: Array) -> Relation:
         """`values` are (m, n) returns, with 0 where they are not `present`."""
-        y, near = self.scores(values, present), len(_NEAR_LAGS)
+        y = self.scores(values, present)
         shape = (len(y), self.segments, self.length)
         held = np.zeros(y.shape, "f4")
         held[:, : present.shape[1]] = present
-        x, parts = self.x[:, :near].reshape(*shape[1:], near), y.reshape(shape)
-        terms = np.concatenate([np.ones_like(x[..., :1]), x**2], axis=-1).swapaxes(1, 2)
-        totals = _running(terms @ held.reshape(shape).transpose(1, 2, 0))
-        xy = _running(x.swapaxes(1, 2) @ parts.transpose(1, 2, 0))
+        parts = y.reshape(shape)
+        totals = _running(self.near_squared @ held.reshape(shape).transpose(1, 2, 0))
+        xy = _running(self.near @ parts.transpose(1, 2, 0))
         sums = _Sums(totals[:, 0], totals[:, 1:], _running(np.vecdot(parts, parts).T), xy)
         n, yy = sums.n[-1].astype(float), sums.yy[-1]
-        r = _correlation(y @ self.x, held @ self.x**2, yy[:, None]).astype(float)
+        r = _correlation(y @ self.x, held @ self.x_squared, yy[:, None]).astype(float)
         z = z_of(r, n[:, None])
         on, rho = r[:, :1], self.autocorrelation  # Partial correlations, given the index on time.
         delays = _correlation(r[:, 1:3] - on * rho, 1 - on**2, np.array(1 - rho**2))
@@ -159,10 +164,8 @@ class Reference:
 
     def _log_sizes(self, values: Array) -> tuple[Array, Array]:
         """(segments, m): the log of the mean size of the moves, and their number."""
-        segment = np.arange(values.shape[1]) // self.length
-        members = (np.arange(self.segments)[:, None] == segment).astype("f4")
-        counts = members @ (values != 0).astype("f4").T
-        return np.log(_ratio(members @ abs(values).T, counts) + 1e-30), counts
+        counts = self.in_segment @ (values != 0).astype("f4").T
+        return np.log(_ratio(self.in_segment @ abs(values).T, counts) + 1e-30), counts
 
     def _rescaled(self, values: Array, ends: PeriodRun) -> Rescaled:
         own, counts = self._log_sizes(values)

@@ -101,11 +101,11 @@ def as_fitted(
 
 def _name_the_ends(gaps: Array) -> None:
     """Periods that lack data before a series' first return, or after its last, are no gap in it."""
-    lacking = (gaps == Gap.NO_PRICE) | (gaps == Gap.INCOMPLETE)
-    at = np.arange(gaps.shape[1], dtype=np.int32)
-    leading, trailing = (
-        each.argmin(axis=1).astype(np.int32)[:, None] for each in (lacking, lacking[:, ::-1])
-    )
-    gaps[at < leading] = Gap.NOT_STARTED
-    gaps[at[::-1] < trailing] = Gap.ENDED
-    gaps[lacking.all(axis=1)] = Gap.NO_PRICE
+    lacking = bytes([Gap.NO_PRICE, Gap.INCOMPLETE])
+    for row in gaps:
+        codes = row.tobytes()  # Stripping reads only the two ends.
+        if started := codes.lstrip(lacking):
+            row[: -len(started)] = Gap.NOT_STARTED.value
+            row[len(codes.rstrip(lacking)) :] = Gap.ENDED.value
+        else:
+            row[:] = Gap.NO_PRICE.value

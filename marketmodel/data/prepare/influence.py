@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from marketmodel.core.arrays import Array, divide
+from marketmodel.core.arrays import BLOCK, Array, blocks, divide, stacked
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data import thresholds as limits
 from marketmodel.data.prepare import corrections, odd_prices
@@ -16,7 +16,8 @@ from marketmodel.stats import ols
 
 def odd_in_window(group: Members, aligned: Aligned, window: slice) -> list[OddPrice]:
     """Those that are probably wrong, and those that could be real but would matter if not."""
-    x, reported, fit = aligned.returns[group.stocks, window], [], None
+    returns, reported = aligned.returns[:, window], []
+    x = np.where(np.isinf(returns[group.stocks]), np.nan, returns[group.stocks])  # Refused later.
     for (series, rows, odd), reach in zip(group.sets, aligned.reaches, strict=True):
         if reach is None:
             continue
@@ -24,9 +25,11 @@ def odd_in_window(group: Members, aligned: Aligned, window: slice) -> list[OddPr
         inside = reach.counts & (last >= 0) & (first < len(x))
         matters = inside & (odd.striking | (odd.severity > Severity.COULD_BE_REAL))
         if (open_ := inside & ~matters & (at < group.stocks)).any():
-            fit = fit or ols.fit(aligned.returns[: group.stocks, window], x)
+            stocks, of_move = np.unique(at[open_], return_inverse=True)
+            pieces = blocks(len(stocks), len(x), 4 * BLOCK)
+            fit = stacked([ols.fit(returns[stocks[piece]], x) for piece in pieces])
             matters[open_] = moves_a_stock(
-                fit, at[open_], odd.error[open_], x, first[open_], last[open_]
+                fit, of_move, odd.error[open_], x, first[open_], last[open_]
             )
         matters |= inside & (at == group.stocks) & moves_every_stock(odd.error, x, first, last)
         reported += [

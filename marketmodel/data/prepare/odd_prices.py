@@ -86,7 +86,7 @@ def of_stocks(
     ends = series.values[move.rows, move.previous], series.values[move.rows, move.columns]
     ticks = are_shares & (np.minimum(*ends) < limits.PENNY_PRICE) & (size < limits.WILD_MOVE)
     # A new listing can double from its first price, which may be the offer's.
-    debut = move.previous == np.isnan(series.values).argmin(axis=1)[move.rows]
+    debut = move.previous == series.listed[0][move.rows]
     verdicts["split_step", Severity.UNLIKELY] &= ~(
         are_shares & debut & overnight & (move.size > 0) & (size < limits.WILD_MOVE)
     )

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from marketmodel.data import thresholds as limits
 from marketmodel.data.prepare import comoving
 from marketmodel.data.prepare.alignment import REVERSED, Reference, Relation, z_of
 from marketmodel.data.prepare.periods import DAY, month_start, weekday
+from marketmodel.data.prepare.series import row_counts
 from marketmodel.data.prices import Origin
 
 _STRETCHES = (
@@ -148,9 +150,10 @@ class _Tests:
         reference: Array | None = None,
     ) -> None:
         self.returns, self.names, self.values, self.rate = returns, names, values, rate
+        self.labels = returns.labels.astype(str)
         self.per_year = float(np.nan_to_num(returns.per_year, nan=12))
         self.x = _total(returns.index, returns.risk_free) if reference is None else reference
-        self.reference = Reference(self.x, self.per_year)
+        self.reference, self.terms = Reference(self.x, self.per_year), _terms(self.x)
         pieces = list(blocks(len(values), len(self.x), BLOCK))
         parts = on_threads(lambda rows: self._measured(self.own(rows)), pieces)
         self.relation, self.profile = stacked(parts)
@@ -167,7 +170,7 @@ class _Tests:
         y = values.astype("f4")
         present = (np.abs(y) < 1e15) & self.reference.known
         np.copyto(y, 0, where=~present)
-        return self.reference.relate(y, present), _profile(y, present, self.x)
+        return self.reference.relate(y, present), _profile(y, present, self.terms)
 
     def notices(self, code: str, where: Array, **values: Any) -> Iterator[Notice]:
         """One for each tested series in `where`, with its own entry of each array in `values`."""
@@ -178,7 +181,7 @@ class _Tests:
             yield Notice(code, self.names[row], shared | {k: v[at] for k, v in own.items()})
 
     def label(self, periods: Array) -> Array:
-        return np.asarray(self.returns.labels[periods.clip(0, len(self.x) - 1)].astype(str))
+        return np.asarray(self.labels.take(periods, mode="clip"))
 
     @property
     def is_thin(self) -> Array:
@@ -438,24 +441,29 @@ def _triples(y: Array) -> Array:
     return keys
 
 
-def _profile(y: Array, present: Array, reference: Array) -> _Profile:
-    """`y` has 0 where it is not `present`."""
+def _terms(reference: Array) -> Array:
+    """(6, n) what `_profile` sums over a series' periods. The last row is for its fingerprint."""
     x = np.nan_to_num(reference, posinf=0, neginf=0).astype("f4")
     # No one period may carry so much weight that a single zero raises a flag.
     weight = np.minimum(x**2, limits.CLIP**2 * np.mean(x**2))
-    terms = np.column_stack([np.ones_like(x), weight, x, x**2, abs(x)])
-    n, weights, sx, xx, x_size = (present.astype("f4") @ terms).T
+    arbitrary = np.cos(np.arange(len(x), dtype="f4") ** 2)
+    return np.array([np.ones_like(x), weight, x, x**2, abs(x), arbitrary])
+
+
+def _profile(y: Array, present: Array, terms: Array) -> _Profile:
+    """`y` has 0 where it is not `present`."""
+    _, weight, x, _, _, arbitrary = terms
+    n, weights, sx, xx, x_size = terms[:5] @ present.astype("f4").T
     n = np.maximum(n, 1)
     size, moved = np.abs(y).sum(axis=1) / n, y != 0
     # A day on which the reference stood still too is a holiday.
     zero = present & ~moved & (x != 0)
-    zeros, zero_weight = (zero.astype("f4") @ terms[:, :2]).T
     # Equal changes of price make each return smaller than the last by about its square.
     change, slack = y[:, 1:] - y[:, :-1], (limits.EQUAL_STEP * size)[:, None]
     even = (np.abs(change + y[:, :-1] ** 2) < slack) | (change == 0)
     even &= moved[:, 1:] & moved[:, :-1]
-    steps, step_weight = (even.astype("f4") @ terms[1:, :2]).T
-    keys = np.sort(_triples(y), axis=1)
+    keys = _triples(y)
+    keys.sort(axis=1)
     same = (np.abs(y - x) < (limits.SAME_RETURN * size)[:, None]) & moved
     # Putting the rate back leaves equal returns a rounding error apart.
     highest, lowest = (
@@ -466,21 +474,17 @@ def _profile(y: Array, present: Array, reference: Array) -> _Profile:
         size=size,
         relative_size=divide(size * n, x_size),
         relative_volatility=np.sqrt(abs(divide(*variances))),
-        rises=_count(y > 0),
-        zeros=zeros,
-        zero_weight=divide(zero_weight, weights),
-        steps=steps,
-        step_weight=divide(step_weight, weights),
+        rises=row_counts(y > 0),
+        zeros=row_counts(zero),
+        zero_weight=divide(zero.astype("f4") @ weight, weights),
+        steps=row_counts(even),
+        step_weight=divide(even.astype("f4") @ weight[1:], weights),
         may_halt=(zero[:, 2:] & zero[:, 1:-1] & zero[:, :-2]).any(axis=1),
-        at_limits=_count(((y >= highest) | (y <= lowest)) & moved),
-        repeats=_count(keys[:, 1:] == keys[:, :-1]),
-        as_reference=_count(same),
-        fingerprint=y @ np.cos(np.arange(len(x), dtype="f4") ** 2) / np.sqrt(n),
+        at_limits=row_counts(((y >= highest) | (y <= lowest)) & moved),
+        repeats=row_counts(keys[:, 1:] == keys[:, :-1]),
+        as_reference=row_counts(same),
+        fingerprint=y @ arbitrary / np.sqrt(n),
     )
-
-
-def _count(marks: Array) -> Array:
-    return np.asarray(np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=int))
 
 
 def _of_regressors(returns: ReturnsToCheck, stocks: _Tests) -> Iterator[Notice]:
@@ -536,8 +540,13 @@ def with_daily_evidence(coarse: Sequence[Notice], daily: DataCheck) -> list[Noti
 
 def headed_as_averages(name: str, origin: Origin) -> Notice | None:
     """For a weekly or monthly series. A Dow Jones or Nikkei "Average" is not one over time."""
-    said = _AVERAGES.search(f"{origin.column} {PurePath(origin.source).name}")
+    said = _AVERAGES.search(f"{origin.column} {_file_name(origin.source)}")
     return notice("headed_as_averages", name, words=said[0]) if said else None
+
+
+@lru_cache(1)  # Thousands of series may share a file.
+def _file_name(source: str) -> str:
+    return PurePath(source).name
 
 
 def _high_rate(returns: ReturnsToCheck) -> Iterator[Notice]:

@@ -24,42 +24,40 @@ def _edges(series: SeriesSet, periods: Periods) -> tuple[Array, Array]:
     return dates.searchsorted(periods.starts), dates.searchsorted(periods.ends, "right") - 1
 
 
-def last_values(values: Array, first: Array, last: Array) -> tuple[Array, tuple[Array, ...]]:
+def _closes(
+    series: SeriesSet, first: Array, last: Array, block: slice = slice(None)
+) -> tuple[Array, tuple[Array, ...]]:
     """Each series' last value between those columns; and the row, period and column of each one
     that is not in the very last column.
     """
-    if not values.shape[1]:
-        return np.full((len(values), len(last)), np.nan), (np.zeros(0, int),) * 3
-    closes = values.take(last, axis=1)
+    values, earlier = series.values[block], [np.zeros((3, 0), int)]
+    closes = values.take(last, axis=1) if values.size else np.empty((len(values), len(last)))
     closes[:, last < first] = np.nan
-    if not (last > first).any():
-        return closes, (np.zeros(0, int),) * 3
-    # Most blanks come before a listing or after it, and need no search.
-    absent = np.isnan(values)
-    listed, ended = absent.argmin(axis=1), values.shape[1] - absent[:, ::-1].argmin(axis=1)
-    sought = np.isnan(closes) & (last > first) & (last > listed[:, None]) & (first < ended[:, None])
-    rows, periods = np.nonzero(sought)
-    columns, earlier = last[periods], [np.zeros((3, 0), int)]
-    while len(rows):
-        columns = columns - 1
-        hit = ~absent[rows, columns]
-        earlier.append(np.array([rows[hit], periods[hit], columns[hit]]))
-        rows, periods, columns = (
-            a[~hit & (columns > first[periods])] for a in (rows, periods, columns)
-        )
+    if (last > first).any():
+        # Most blanks come before a listing or after it, and need no search.
+        listed, ended = (columns[block, None] for columns in series.listed)
+        sought = np.isnan(closes) & (last > first) & (last > listed) & (first <= ended)
+        rows, periods = np.divmod(np.flatnonzero(sought), len(last))
+        columns = last[periods]
+        while len(rows):
+            columns = columns - 1
+            hit = ~np.isnan(values[rows, columns])
+            earlier.append(np.array([rows[hit], periods[hit], columns[hit]]))
+            further = ~hit & (columns > first[periods])
+            rows, periods, columns = rows[further], periods[further], columns[further]
     rows, periods, columns = np.hstack(earlier)
     closes[rows, periods] = values[rows, columns]
     return closes, (rows, periods, columns)
 
 
 def closing_values(series: SeriesSet, periods: Periods) -> Array:
-    return last_values(series.values, *_edges(series, periods))[0]
+    return _closes(series, *_edges(series, periods))[0]
 
 
 def closing_cells(series: SeriesSet, periods: Periods) -> Array:
     """Which of the set's values close a period."""
     first, last = _edges(series, periods)
-    rows, _, columns = last_values(series.values, first, last)[1]
+    rows, _, columns = _closes(series, first, last)[1]
     cells = np.zeros(series.values.shape, bool)
     cells[:, last[last >= first]] = cells[rows, columns] = True
     return np.asarray(cells & ~np.isnan(series.values))
@@ -89,7 +87,7 @@ def sample(
 
     def fill(rows: slice) -> None:
         values, returns = series.values[rows], out[rows]
-        closes, (row, period, column) = last_values(values, first, last)
+        closes, (row, period, column) = _closes(series, first, last, rows)
         if series.is_prices:
             with np.errstate(all="ignore"):  # The price checks report what has no logarithm.
                 np.log(
@@ -170,7 +168,7 @@ def _across_halts(returns: Array, dates: Array, origins: Sequence[Origin]) -> Ar
     A halted day earns 0, since the next return holds its move. After a blank that may or may not
     be a halt, nothing says where that return starts, so it is emptied.
     """
-    if not any(origin.halts for origin in origins):
+    if not (returns.size and any(origin.halts for origin in origins)):
         return returns
     absent = np.isnan(returns)
     resumes = absent[:, :-1] & ~absent[:, 1:]

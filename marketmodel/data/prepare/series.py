@@ -1,12 +1,14 @@
 """The series that a job uses, in sets that are dated the same way."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from marketmodel.config.fields import Holds, day_range
-from marketmodel.core.arrays import Array
+from marketmodel.core.arrays import Array, span
 from marketmodel.data.prepare.periods import (
     DAY,
     Closing,
@@ -50,6 +52,13 @@ class SeriesSet:
     def held(self) -> Array:
         """The columns in which any of the series has a value."""
         return np.asarray(~np.isnan(self.values).all(axis=0))
+
+    @cached_property
+    def listed(self) -> tuple[Array, Array]:
+        """The columns of each series' first value and of its last."""
+        if not len(self.dates):
+            return np.zeros(len(self.names), int), np.zeros(len(self.names), int)
+        return span(self.values, np.zeros(len(self.dates)))
 
     def can_make(self, frequency: str) -> bool:
         return self.spacing in ("daily", frequency)
@@ -96,42 +105,38 @@ def select(panels: Sequence[Panel], wanted: Collection[str]) -> Iterator[SeriesS
                 raise DataError(panel.unreadable[panel.names[i]])
         if not rows:
             continue
+        dates, holds = panel.dates, panel.holds
         whole = SeriesSet(
-            panel.names,
-            panel.origins,
-            "",
-            None,
-            panel.dates,
-            panel.dates,
-            panel.values,
-            panel.holds,
-            panel.dated,
+            panel.names, panel.origins, "", None, dates, dates, panel.values, holds, panel.dated
         ).rows(rows)
         present = ~np.isnan(whole.values)
-        for (spacing, usual_day), members in _rhythms(whole.dates, present).items():
+        for (spacing, usual_day), members in _rhythms(dates, present).items():
             series = replace(whole.rows(members), spacing=spacing, usual_day=usual_day)
             # A blank among daily returns may be a holiday or a gap, which a later step decides.
             if series.is_prices or spacing != "daily":
-                series = series.columns(series.held)
+                series = series.columns(present[members].any(axis=0))
             yield series
+
+
+def row_counts(marks: Array) -> Array:
+    """`marks.sum(axis=1)`, several times as fast."""
+    return np.asarray(np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=int))
 
 
 def _rhythms(dates: Array, present: Array) -> dict[tuple[str, int | None], list[int]]:
     """The rows of the series that have each spacing and usual day."""
+
+    def rhythm(days: Array) -> tuple[str, int | None]:
+        spacing = spacing_of(days)
+        return spacing, _usual_day(days, spacing)
+
     used = present.any(axis=0)
     dates, present = (dates, present) if used.all() else (dates[used], present[:, used])
-    common = spacing_of(dates)
-    shared = common, _usual_day(dates, common)
     # Only a series that mostly skips rows can differ from its table.
-    counts = np.count_nonzero(present, axis=1)
-    adjacent = np.count_nonzero(present[:, 1:] & present[:, :-1], axis=1)
-    by_rhythm: dict[tuple[str, int | None], list[int]] = {}
+    counts, adjacent = row_counts(present), row_counts(present[:, 1:] & present[:, :-1])
+    shared, by_rhythm = rhythm(dates), defaultdict(list)
     for row, skips in enumerate(((counts > 3) & (2 * adjacent < counts)).tolist()):
-        rhythm = shared
-        if skips:
-            spacing = spacing_of(own := dates[present[row]])
-            rhythm = spacing, _usual_day(own, spacing)
-        by_rhythm.setdefault(rhythm, []).append(row)
+        by_rhythm[rhythm(dates[present[row]]) if skips else shared].append(row)
     return by_rhythm
 
 

@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 
 from marketmodel.config.job import Job
+from marketmodel.core.arrays import Array, in_blocks
 from marketmodel.core.notices import Notice, Stopped, notice
 from marketmodel.data.prepare import (
     aligning,
@@ -26,6 +27,7 @@ from marketmodel.data.prepare.cleaning import Cleaned, clean, require_sound
 from marketmodel.data.prepare.dividends import includes_dividends
 from marketmodel.data.prepare.groups import Group
 from marketmodel.data.prepare.periods import covering
+from marketmodel.data.prepare.series import row_counts
 from marketmodel.data.prices import Market
 from marketmodel.data.returns import Gap, Returns, Sample, Severity
 
@@ -73,7 +75,7 @@ def prepare(market: Market, job: Job, today: date, *, keep_odd_prices: bool = Fa
     notes = tally.notes([*cleaned.dropped, *lost, *merged])
     notes += [notice("stated", text=note) for panel in panels for note in panel.notes]
     notes += [*market.notes, *cleaned.datings, *(note for part in parts for note in part.notes)]
-    counts = (np.count_nonzero(~np.isnan(panel.values), axis=1).tolist() for panel in panels)
+    counts = (in_blocks(_count_values, panel.values).tolist() for panel in panels)
     return Returns(
         roles,
         tuple(part.sample for part in parts),
@@ -166,7 +168,7 @@ def _prepare_group(
     )
     failures = checked.failures | failures
     faulty = np.array([name in failures or name in failed for name in group.stocks])
-    counts = np.count_nonzero(~np.isnan(stocks), axis=1)
+    counts = in_blocks(_count_values, stocks)
     thin = counts < job.model.min_observations
     for row in np.flatnonzero(thin & ~faulty).tolist():
         failures[group.stocks[row]] = _too_few(
@@ -212,6 +214,10 @@ def _prepare_group(
     used = {group.index, *group.stocks} - failed - set(failures)
     merged = list(tally.merged_rows(cleaned.sets, used, periods))
     return _Part(sample, failures, flags, notes, merged)
+
+
+def _count_values(values: Array) -> Array:
+    return row_counts(~np.isnan(values))
 
 
 def _too_few(name: str, count: int, gaps: np.ndarray, job: Job) -> Notice:

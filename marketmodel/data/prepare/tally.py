@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marketmodel.core.arrays import Array
+from marketmodel.core.arrays import Array, runs
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data.prepare import sampling
-from marketmodel.data.prepare.series import SeriesSet
+from marketmodel.data.prepare.series import SeriesSet, row_counts
 from marketmodel.data.returns import Gap, Periods, Sample
 
 # A stock loses nothing before its first return or after its last, nor by what the user excludes.
@@ -26,30 +26,27 @@ class Count(NamedTuple):
     gap: Gap = Gap.NONE
 
 
-def _of_cells(
-    code: str, noun: str, names: Sequence[str], cells: Array, labels: Array, gap: Gap = Gap.NONE
-) -> Iterator[Count]:
-    if cells.any():
-        counts = np.count_nonzero(cells, axis=1).tolist()
-        by_series = {name: count for name, count in zip(names, counts, strict=True) if count}
-        yield Count(code, noun, by_series, str(labels[cells.any(axis=0).argmax()]), gap)
+def _by_series(names: Sequence[str], counts: Array) -> dict[str, int]:
+    return {name: int(count) for name, count in zip(names, counts.tolist(), strict=True) if count}
 
 
 def of_rows(code: str, series: SeriesSet, chosen: Array) -> Iterator[Count]:
-    """The values in some of a set's columns."""
-    cells = ~np.isnan(series.values[:, chosen])
-    noun = "price" if series.is_prices else "return"
-    return _of_cells(code, noun, series.names, cells, series.written[chosen])
+    """The values in some of a set's columns, or in some of its cells."""
+    if chosen.any() and (cells := chosen & ~np.isnan(series.values)).any():
+        noun = "price" if series.is_prices else "return"
+        first = str(series.written[cells.any(axis=0).argmax()])
+        yield Count(code, noun, _by_series(series.names, row_counts(cells)), first)
 
 
 def lost_returns(sample: Sample, failed: Collection[str]) -> Iterator[Count]:
-    periods, sound = sample.periods, np.array([name not in failed for name in sample.names])
-    noun = f"{periods.frequency} return"
+    rows, first, last = runs(sample.gaps)
+    reasons, noun = sample.gaps[rows, first], f"{sample.periods.frequency} return"
+    sound = np.array([name not in failed for name in sample.names])[rows]
     for gap in Gap:
-        if gap not in _NO_LOSS:
-            cells = sample.gaps == np.int8(gap)
-            cells[~sound] = False
-            yield from _of_cells("returns_lost", noun, sample.names, cells, periods.labels, gap)
+        if gap not in _NO_LOSS and (lost := sound & (reasons == gap)).any():
+            counts = np.bincount(rows[lost], (last - first + 1)[lost], len(sample.names))
+            earliest = str(sample.periods.labels[first[lost].min()])
+            yield Count("returns_lost", noun, _by_series(sample.names, counts), earliest, gap)
 
 
 def merged_rows(
@@ -67,8 +64,7 @@ def merged_rows(
                 yield from of_rows("off_calendar", each.rows(rows), off)
         elif each.is_prices and not np.diff(periods.ends.searchsorted(each.dates[inside])).all():
             own = each.rows(rows).columns(inside)
-            unused = ~np.isnan(own.values) & ~sampling.closing_cells(own, periods)
-            yield from _of_cells("superseded", "price", own.names, unused, own.written)
+            yield from of_rows("superseded", own, ~sampling.closing_cells(own, periods))
 
 
 def notes(counts: Iterable[Count]) -> list[Notice]:
