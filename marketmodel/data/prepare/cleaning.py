@@ -12,17 +12,15 @@ from marketmodel.data.prepare import corrections, dating, holidays, tally, units
 from marketmodel.data.prepare.periods import DAY, trading_week
 from marketmodel.data.prepare.properties import swapped_dates
 from marketmodel.data.prepare.rates import Rate
-from marketmodel.data.prepare.series import SeriesSet, home_of, select
-from marketmodel.data.prices import Clash, Market
+from marketmodel.data.prepare.series import SeriesSet, select, series_named
+from marketmodel.data.prices import Clash, Market, Roles
 
 
 @dataclass(frozen=True)
 class Cleaned:
     sets: list[SeriesSet]
     rate: Rate | None
-    index_days: dict[str, Array]
-    """Each index's dates, with any after the cut, which show whether a period was over."""
-    closures: dict[str, Array]
+    calendars: dict[str, holidays.Calendar]  # By index.
     clashes: dict[str, list[Clash]]
     failures: dict[str, Notice]
     datings: list[Notice]
@@ -37,18 +35,20 @@ def clean(market: Market, job: Job, today: np.datetime64) -> Cleaned:
     sets = list(select(market.panels, wanted))
     rates = list(select(market.panels, {roles.risk_free} if roles.risk_free else ()))
     corrections.require_known_dates(sets + rates, data)
-    sets, rates = ([corrections.left_out(s, data, clashes) for s in each] for each in (sets, rates))
-    dropped = [
-        count
-        for each in sets + rates
-        for count in tally.of_rows("future_rows", each, _far_ahead(each, today))
-    ]
-    sets, rates = ([s.columns(~_far_ahead(s, today)) for s in each] for each in (sets, rates))
+    dropped: list[tally.Count] = []
+
+    def without_wrong_rows(series: SeriesSet) -> SeriesSet:
+        series = corrections.left_out(series, data, clashes)
+        future = _far_ahead(series, today)
+        dropped.extend(tally.of_rows("future_rows", series, future))
+        return series.columns(~future)
+
+    sets, rates = list(map(without_wrong_rows, sets)), list(map(without_wrong_rows, rates))
     failures = {why.series: why for each in sets for why in units.returns_in_disguise(each)}
     failures |= _swapped_dates(sets + rates, corrections.accepted_whole(data))
-    require_sound(failures, market)
+    require_sound(failures, roles)
     sets = [units.as_log_returns(each, roles.indexes, data) for each in sets]
-    indexes = [home_of(sets, name).only(name) for name in roles.indexes]
+    indexes = [series_named(sets, name) for name in roles.indexes]
     for index in indexes:
         if len(index.dates) < 2:
             raise Stopped(notice("index_empty", index.names[0]))
@@ -58,26 +58,26 @@ def clean(market: Market, job: Job, today: np.datetime64) -> Cleaned:
     for position, each in enumerate(sets):
         sets[position], not_there = corrections.split_adjusted(each, data)
         failures |= {why.series: why for why in not_there}
-    require_sound(failures, market)
+    failures = passed_on(failures, roles)
 
-    indexes = [home_of(sets, name).only(name) for name in roles.indexes]
-    index_days, closures = {}, {}
-    for name, index in zip(roles.indexes, indexes, strict=True):
+    calendars = {}
+    for name in roles.indexes:
         stocks = {stock for stock in roles.stocks if roles.index_of(stock) == name} - {name}
-        index_days[name] = holidays.trading_days(index, sets, stocks)
-        closures[name] = holidays.closures(index, index_days[name], sets, stocks)
+        calendars[name] = holidays.calendar_of(series_named(sets, name), sets, stocks)
     rates = [_dated_rate(each, job) for each in rates]
     if (last := window.cut(data)) is not None:
-        weeks = list(map(trading_week, index_days.values()))
+        weeks = [trading_week(each.days) for each in calendars.values()]
         sets, rates = ([_up_to(series, last, weeks) for series in each] for each in (sets, rates))
     spec = job.model.risk_free
     rate = Rate(spec, rates[0] if rates else None) if spec else None
-    return Cleaned(sets, rate, index_days, closures, clashes, failures, datings, dropped)
+    if rate and not rate.can_make(data.frequency):
+        raise Stopped(rates[0].too_coarse(str(roles.risk_free), data.frequency))
+    return Cleaned(sets, rate, calendars, clashes, failures, datings, dropped)
 
 
 def _swapped_dates(sets: list[SeriesSet], accepted: set[str]) -> dict[str, Notice]:
     return {
-        name: Notice(why.code, name, why.values)
+        name: replace(why, series=name)
         for each in sets
         if (why := swapped_dates("", each.written))
         for name in each.names
@@ -109,12 +109,18 @@ def _dated_rate(series: SeriesSet, job: Job) -> SeriesSet:
     return dating.without_evidence(series)
 
 
-def require_sound(failures: dict[str, Notice], market: Market) -> None:
+def require_sound(failures: dict[str, Notice], roles: Roles) -> None:
     """What fails a stock stops the run if it is an index's, a factor's or the rate's."""
-    roles = market.roles
-    for name in roles.regressors:
-        if name in failures:
-            role = (
-                "index" if name in roles.indexes else "factor" if name in roles.factors else "rate"
-            )
-            raise Stopped(notice("unusable", name, role=role, cause=failures[name]))
+    for name in filter(failures.__contains__, roles.regressors):
+        role = "index" if name in roles.indexes else "factor" if name in roles.factors else "rate"
+        raise Stopped(notice("unusable", name, role=role, cause=failures[name]))
+
+
+def passed_on(failures: dict[str, Notice], roles: Roles) -> dict[str, Notice]:
+    """A regressor's fault stops the run, and an exchange rate's fails the stocks that need it."""
+    require_sound(failures, roles)
+    return {
+        stock: notice("exchange_rate_unusable", stock, cause=failures[pair])
+        for stock, pair in roles.exchange_rates.items()
+        if pair in failures
+    } | failures

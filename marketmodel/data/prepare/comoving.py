@@ -1,6 +1,6 @@
 """How one series moves with another: what the dating, timing and price checks have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,10 +24,9 @@ def log_moves(series: SeriesSet) -> Array:
     return np.where(np.isinf(moves), np.nan, moves)
 
 
-def mean_stock(sets: Sequence[SeriesSet], stocks: Sequence[str]) -> SeriesSet | None:
+def mean_stock(sets: Sequence[SeriesSet], stocks: Container[str]) -> SeriesSet | None:
     """The mean of the largest set of stocks, as one series of log returns."""
-    wanted = set(stocks)
-    members = [[row for row, name in enumerate(each.names) if name in wanted] for each in sets]
+    members = [each.rows_of(stocks) for each in sets]
     if not any(members):
         return None
     largest, rows = max(zip(sets, members, strict=True), key=lambda pair: len(pair[1]))

@@ -24,7 +24,7 @@ from marketmodel.data.prepare.periods import (
     plain_closing,
     weekday,
 )
-from marketmodel.data.prepare.series import EARLY_DAYS, NO_USUAL_DAY, SeriesSet, home_of
+from marketmodel.data.prepare.series import EARLY_DAYS, NO_USUAL_DAY, SeriesSet, series_named
 from marketmodel.data.prices import Roles
 
 LABEL, DAY_OF_PRICE = "label", "day"
@@ -55,13 +55,13 @@ def dated(
     """The sets on their closing days, the series that cannot be dated, and what was decided."""
     dated_sets, failures, decided = [], {}, []
     indexes: dict[str, tuple[SeriesSet, str | None]] = {}
-    all_week = any(never_closes(home_of(sets, name).only(name).dates) for name in roles.indexes)
+    all_week = any(never_closes(series_named(sets, name).dates) for name in roles.indexes)
     sure = [
         without_evidence(each) for each in sets if not _is_open(each) or each.usual_day == _FRIDAY
     ]
     for name in roles.indexes:
-        index = home_of(sets, name).only(name)
-        witness = comoving.mean_stock(sure, roles.stocks) if _is_open(index) else None
+        index = series_named(sets, name)
+        witness = comoving.mean_stock(sure, roles.row_of) if _is_open(index) else None
         dating = customary(index)
         if witness and index.usual_day != witness.usual_day:
             dating = next(_datings(index, witness, all_week))[0] or dating

@@ -1,14 +1,16 @@
 """Stocks that share an index and the day on which their periods close."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from marketmodel.config.data import Data
 from marketmodel.core.arrays import Array
-from marketmodel.core.notices import Notice, Stopped, notice
+from marketmodel.core.notices import Notice, notice
 from marketmodel.data import thresholds as limits
+from marketmodel.data.prepare.cleaning import require_sound
 from marketmodel.data.prepare.periods import FIRST, OWN, Closing, month_start, plain_closing
 from marketmodel.data.prepare.series import SeriesSet
 from marketmodel.data.prices import Roles
@@ -25,20 +27,14 @@ class Group:
     own_days: Array | None  # If `closing` is OWN.
 
 
-def too_coarse(name: str, series: SeriesSet, frequency: str) -> Notice:
-    code = "too_coarse" if series.spacing in ("weekly", "monthly") else "too_coarse_for_any"
-    return notice(code, name, spacing=series.spacing, frequency=frequency)
-
-
 def form(
     sets: Sequence[SeriesSet], roles: Roles, data: Data, failed: Mapping[str, Notice]
 ) -> tuple[list[Group], dict[str, Notice]]:
     """The groups, and the stocks whose returns cannot cover the same days as their index's."""
     homes = {name: each for each in sets for name in each.names}
     for name in (*roles.indexes, *roles.factors):
-        if why := _fault({name: homes[name]}, data):
-            role = "index" if name in roles.indexes else "factor"
-            raise Stopped(notice("unusable", name, role=role, cause=why))
+        if why := _mismatch({name: homes[name]}, data):
+            require_sound({name: why}, roles)
 
     members: dict[_Key, list[str]] = {}
     failures: dict[str, Notice] = {}
@@ -50,7 +46,7 @@ def form(
         key = id(homes[stock]), index, pair
         if key not in known or known[key][1]:
             needed = {n: homes[n] for n in (stock, index, *roles.factors, *filter(None, [pair]))}
-            known[key] = _key(needed, index, data), _fault(needed, data)
+            known[key] = _key(needed, index, data), _mismatch(needed, data)
         group, why = known[key]
         if why:
             failures[stock] = why
@@ -61,25 +57,20 @@ def form(
         index = roles.index_of(stock)
         default = _key({index: homes[index]}, index, data)
         members.setdefault(next((k for k in members if k[0] == index), default), []).append(stock)
-    groups = [
-        Group(
-            index,
-            closing,
-            tuple(sorted(stocks, key=roles.row_of.__getitem__)),
-            homes[own].dates if own else None,
-        )
-        for (index, closing, own), stocks in members.items()
-    ]
+    groups = []
+    for (index, closing, own), stocks in members.items():
+        stocks.sort(key=roles.row_of.__getitem__)
+        groups.append(Group(index, closing, tuple(stocks), homes[own].dates if own else None))
     return groups, failures
 
 
-def _fixed(needed: Mapping[str, SeriesSet]) -> dict[str, Closing]:
+def _fixed_closings(needed: Mapping[str, SeriesSet]) -> dict[str, Closing]:
     """The closing days that cannot be chosen, because the data are no finer than the periods."""
     return {name: each.closing for name, each in needed.items() if each.spacing != "daily"}
 
 
 def _key(needed: Mapping[str, SeriesSet], index: str, data: Data) -> _Key:
-    fixed = _fixed(needed)
+    fixed = _fixed_closings(needed)
     if FIRST in fixed.values():
         return index, FIRST if needed[index].spacing == "daily" else None, None
     for name, closing in reversed(fixed.items()):
@@ -92,12 +83,12 @@ def _same_days(one: SeriesSet, other: SeriesSet) -> bool:
     return bool(np.isin(shared, other.dates).sum() >= limits.SAME_DAYS * len(shared))
 
 
-def _fault(needed: Mapping[str, SeriesSet], data: Data) -> Notice | None:
+def _mismatch(needed: Mapping[str, SeriesSet], data: Data) -> Notice | None:
     (subject, own), *others = needed.items()
     for name, each in needed.items():
         if not each.can_make(data.frequency):
-            return replace(too_coarse(name, each, data.frequency), series=subject).plus(of=name)
-    fixed, about = _fixed(needed), {"frequency": data.frequency}
+            return each.too_coarse(subject, data.frequency).plus(of=name)
+    fixed, about = _fixed_closings(needed), {"frequency": data.frequency}
     for name, closing in fixed.items():
         if data.period_ends and closing != plain_closing(data.period_ends):
             return notice("closes_off_setting", subject, of=name, closing=closing, **about)
@@ -105,13 +96,10 @@ def _fault(needed: Mapping[str, SeriesSet], data: Data) -> Notice | None:
     guessed = own.closing == FIRST and own.dated is None
     if guessed and others and fixed.get(others[0][0], FIRST) != FIRST:
         return notice("first_day_prices", subject, index=others[0][0])
-    (name, closing), *rest = [(n, None if c == FIRST else c) for n, c in fixed.items()] or [
-        ("", None)
-    ]
-    for other, its_closing in rest:
-        if its_closing != closing or (
-            closing == OWN and not _same_days(needed[name], needed[other])
-        ):
+    closings = [(name, None if closing == FIRST else closing) for name, closing in fixed.items()]
+    for (name, closing), (other, its_closing) in product(closings[:1], closings[1:]):
+        other_days = closing == its_closing == OWN and not _same_days(needed[name], needed[other])
+        if its_closing != closing or other_days:
             days = {"closing": closing, "other": other, "other_closing": its_closing}
             return notice("closes_differ", subject, of=name, **days, **about)
     return None

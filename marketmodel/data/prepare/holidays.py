@@ -1,29 +1,36 @@
 """When a market was open: its holidays, its long closures and its odd weekend sessions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from marketmodel.core.arrays import Array
 from marketmodel.data.prepare.periods import DAY, LONGEST_GAP, trading_week, weekday
-from marketmodel.data.prepare.series import SeriesSet
+from marketmodel.data.prepare.series import SeriesSet, among
 
 _LONGEST_CLOSURE = 21 * DAY  # Shanghai once shut for 20 days at the Spring Festival.
-_USUAL_GAP = {
-    "daily": LONGEST_GAP * DAY,
-    "weekly": 11 * DAY,
-}  # From a Monday to next week's Friday.
+# In weekly rows, from a Monday to next week's Friday.
+_USUAL_GAP = {"daily": LONGEST_GAP * DAY, "weekly": 11 * DAY}
 _CUSTOM = 3  # So many long gaps in an index are its market's custom.
 
 
-def _witnesses(sets: Sequence[SeriesSet], stocks: Collection[str]) -> list[SeriesSet]:
-    return [
-        each.rows(rows)
-        for each in sets
-        if each.spacing in _USUAL_GAP
-        and (rows := [row for row, name in enumerate(each.names) if name in stocks])
-    ]
+class Calendar(NamedTuple):
+    """An index's trading days, with any after the cut, which show whether a period was over."""
+
+    days: Array
+    closures: Array  # (k, 2) the last trading day before each long holiday, and the first after.
+
+
+def calendar_of(index: SeriesSet, sets: Sequence[SeriesSet], stocks: Container[str]) -> Calendar:
+    """A long gap in the index is a closure if its market was shut. Any other is a hole."""
+    days = _trading_days(index, sets, stocks)
+    gaps = long_gaps(days, index.spacing)
+    traded, idle = witnessed(gaps, index.spacing, among(sets, stocks) if len(gaps) else ())
+    # Prices span a hole, but returns would miss its days, so one stock that traded is enough.
+    most = idle if index.is_prices else 0
+    return Calendar(days, gaps[(traded <= most) & ((idle > 0) | (len(gaps) >= _CUSTOM))])
 
 
 def _trading(series: SeriesSet, first: Array, last: Array) -> Array:
@@ -32,14 +39,14 @@ def _trading(series: SeriesSet, first: Array, last: Array) -> Array:
     return np.array([(~np.isnan(series.values[:, at])).any(axis=1).sum() for at in spans], int)
 
 
-def trading_days(index: SeriesSet, sets: Sequence[SeriesSet], stocks: Collection[str]) -> Array:
+def _trading_days(index: SeriesSet, sets: Sequence[SeriesSet], stocks: Container[str]) -> Array:
     """The index's usual days, and any other on which it moved and its stocks traded too."""
     values = index.values[0]
     moved = (np.diff(values, prepend=values[0]) if index.is_prices else values) != 0
     usual = trading_week(index.dates)[weekday(index.dates)]
     odd = index.dates[moved & ~usual] if index.spacing == "daily" else index.dates[:0]
     traded, listed = np.zeros((2, len(odd)), int)
-    for each in _witnesses(sets, stocks) if len(odd) else ():
+    for each in among(sets, stocks) if len(odd) else ():
         if each.spacing == "daily":
             traded += _trading(each, odd, odd)
             listed += _trading(each, odd - 3 * DAY, odd)
@@ -62,24 +69,11 @@ def witnessed(gaps: Array, spacing: str, sets: Sequence[SeriesSet]) -> tuple[Arr
     # A weekly row stands for any day of its week.
     margin = {"daily": DAY, "weekly": 7 * DAY}
     for each in sets:
-        if each.spacing in margin and len(gaps):
+        if each.spacing in margin:
             first, last = before + margin[each.spacing], after - margin[spacing]
             during += _trading(each, first, last)
             around += _trading(each, first, after + margin[each.spacing] - DAY)
     return during, around - during
-
-
-def closures(
-    index: SeriesSet, days: Array, sets: Sequence[SeriesSet], stocks: Collection[str]
-) -> Array:
-    """The index's long gaps in which its market was shut. In any other, its data have a hole."""
-    gaps = long_gaps(days, index.spacing)
-    if not len(gaps):
-        return gaps
-    traded, idle = witnessed(gaps, index.spacing, _witnesses(sets, stocks))
-    # Prices span a hole, but returns would miss its days, so one stock that traded is enough.
-    most = idle if index.is_prices else 0
-    return np.asarray(gaps[(traded <= most) & ((idle > 0) | (len(gaps) >= _CUSTOM))])
 
 
 def in_week(series: SeriesSet, days: Array) -> SeriesSet:
@@ -107,8 +101,7 @@ def without_holidays(sets: Sequence[SeriesSet], indexes: Sequence[SeriesSet]) ->
         if each.spacing != "daily" or each.is_prices:
             kept.append(each)
             continue
-        own = [row for row, name in enumerate(each.names) if name in names]
-        rest = [row for row, name in enumerate(each.names) if name not in names]
+        own, rest = each.rows_of(names), each.rows_of(set(each.names) - names)
         kept += [_of_index(each.rows([row]), sets) for row in own]
         if rest:
             kept.append(_of_others(each.rows(rest), traded, bool(own)))

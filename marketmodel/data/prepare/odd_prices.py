@@ -1,7 +1,6 @@
 """Which prices are odd, and whether each could be real."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from marketmodel.data.returns import Periods, Severity
 
 
 @dataclass(frozen=True)
-class Oddities:
+class OddPrices:
     """One entry for each odd price of a set."""
 
     rows: Array
@@ -31,7 +30,7 @@ class Oddities:
 
 def of_stocks(
     series: SeriesSet, index: SeriesSet | None, data: Data, are_shares: bool = True
-) -> Oddities:
+) -> OddPrices:
     """A move is measured by what the index does not explain, in units of its usual size."""
     level = _level(index, series)
     seams = _seams(series)
@@ -102,7 +101,7 @@ def of_stocks(
     moderate = daily & (size < limits.SPLIT) & (z < limits.CRASH_Z)
     with_market = _on_wild_days(move, level, daily) & (size < limits.WILD_MOVE)
     with_market &= moderate | _has_company(move)
-    return _judged(series, move, verdicts, odd & ~with_market, striking, move.residual, data)
+    return _classified(series, move, verdicts, odd & ~with_market, striking, move.residual, data)
 
 
 def _on_wild_days(move: moves.Moves, level: Array, daily: bool) -> Array:
@@ -124,7 +123,7 @@ def _has_company(move: moves.Moves) -> Array:
     return np.asarray(enough & (size[last] >= limits.COMPANY_SHARE * size))
 
 
-def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> Oddities:
+def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> OddPrices:
     """A move is measured by the index's own usual size. The stocks bear it out, or deny it."""
     seams = _seams(series)
     move = moves.find(series, _level(stocks, series), limits.LEAST_INDEX_MOVE, seams)
@@ -158,7 +157,7 @@ def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> Odditie
         lasting,
     )
     striking = ~real & (size >= limits.SMALL_SPLIT)
-    return _judged(series, move, verdicts, odd | striking, striking, move.size, data)
+    return _classified(series, move, verdicts, odd | striking, striking, move.size, data)
 
 
 def _level(reference: SeriesSet | None, series: SeriesSet) -> Array:
@@ -183,7 +182,7 @@ def _at(move: moves.Moves, cells: Array, series: SeriesSet) -> Array:
     return np.isin(move.rows * len(series.dates) + move.columns, cells)
 
 
-def _judged(
+def _classified(
     series: SeriesSet,
     move: moves.Moves,
     verdicts: dict[tuple[str, Severity], Array],
@@ -191,7 +190,7 @@ def _judged(
     striking: Array,
     error: Array,
     data: Data,
-) -> Oddities:
+) -> OddPrices:
     """The first verdict that fits each move. Returns hold no splits, so they are only flagged."""
     fits = [where & series.is_prices for where in verdicts.values()]
     could_be = np.where(move.spike, "odd_spike", "odd_step") if series.is_prices else "odd_return"
@@ -201,85 +200,95 @@ def _judged(
     for row, name in enumerate(series.names if data.accept else ()):
         for day in data.accept.get(name, ()):
             kept &= ~((move.rows == row) & (day == "all" or series.on(day)[move.columns]))
-    judged = Oddities(
+    odd_moves = OddPrices(
         move.rows, move.previous, move.columns, move.spike, error, severity, striking, code
     )
-    return stacked([_known_to_source(series, data), take(judged, kept), _not_prices(series)])
+    return stacked([_known_to_source(series, data), take(odd_moves, kept), _not_prices(series)])
 
 
-def _known_to_source(series: SeriesSet, data: Data) -> Oddities:
+def _known_to_source(series: SeriesSet, data: Data) -> OddPrices:
     """Steps that a download's own splits and payouts show to be wrong."""
-    steps = [
-        (row, *step, fault.code)
-        for row, origin in enumerate(series.origins)
-        for fault in origin.faults
-        if (step := _step_of(series, row, fault, data))
-    ]
-    rows, previous, columns = np.array([each[:3] for each in steps], int).reshape(-1, 3).T
-    yes, severity = np.ones(len(rows), bool), np.full(len(rows), int(Severity.CANNOT_BE_REAL))
-    code = np.array([each[3] for each in steps], object)
-    return Oddities(rows, previous, columns, ~yes, np.zeros(len(rows)), severity, yes, code)
+    cells, codes = [], []
+    for row, (name, origin) in enumerate(zip(series.names, series.origins, strict=True)):
+        for fault in origin.faults:
+            day = fault.values["date"]
+            declared = (str(day_range(when)[0]) for when in data.splits.get(name, ()))
+            if fault.code == "split_does_not_fit" and day in declared:
+                continue  # The config gives the step's true ratio.
+            priced = np.flatnonzero(~np.isnan(series.values[row]))
+            if 0 < (at := series.written[priced].searchsorted(np.datetime64(day))) < len(priced):
+                cells.append((row, priced[at - 1], priced[at]))
+                codes.append(fault.code)
+    rows, previous, columns = np.array(cells, int).reshape(-1, 3).T
+    return _impossible(rows, previous, columns, codes)
 
 
-def _not_prices(series: SeriesSet) -> Oddities:
+def _not_prices(series: SeriesSet) -> OddPrices:
     rows = columns = np.zeros(0, int)
-    if series.is_prices and series.values.size:
-        values = series.values
-        if not 0 < np.fmin.reduce(values, axis=None) <= np.fmax.reduce(values, axis=None) < np.inf:
+    if series.is_prices and (values := series.values).size:
+        lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        if lowest <= 0 or highest == np.inf:
             rows, columns = np.nonzero((values <= 0) | (values == np.inf))
-    yes, severity = np.ones(len(rows), bool), np.full(len(rows), int(Severity.CANNOT_BE_REAL))
-    code = np.full(len(rows), "not_a_price", object)
-    return Oddities(rows, columns, columns, yes, np.zeros(len(rows)), severity, yes, code)
+    return _impossible(rows, columns, columns, ["not_a_price"] * len(rows))
 
 
-def as_notice(series: SeriesSet, odd: Oddities, position: int) -> Notice:
-    row, column = odd.rows[position], odd.columns[position]
-    name, date, code = series.names[row], str(series.written[column]), odd.code[position]
-    faults: tuple[Notice, ...] = series.origins[row].faults
-    if known := [f for f in faults if f.code == code and f.values["date"] <= date]:
-        return known[-1]
-    before, after = series.values[row, [odd.previous[position], column]].tolist()
-    if not series.is_prices:
-        return notice(code, name, date=date, simple_return=float(np.expm1(after)))
-    if code == "not_a_price":
-        return notice(code, name, date=date, price=after)
-    # The day's own move blurs a split's ratio, so the nearest usual one is proposed.
-    large = max(before / after, after / before)
-    usual = 1.5 if large < 1.75 else round(large) if large < 12 else float(f"{large:.1g}")
-    ratio = usual if before > after else 1 / usual
-    return notice(code, name, date=date, before=before, after=after, ratio=ratio)
+def _impossible(rows: Array, previous: Array, columns: Array, codes: list[str]) -> OddPrices:
+    error, striking = np.zeros(len(rows)), np.ones(len(rows), bool)
+    severity, code = np.full(len(rows), int(Severity.CANNOT_BE_REAL)), np.array(codes, object)
+    return OddPrices(rows, previous, columns, previous == columns, error, severity, striking, code)
 
 
-def _step_of(series: SeriesSet, row: int, fault: Notice, data: Data) -> tuple[int, int] | None:
-    """The columns of the prices on either side, unless `splits` gives the step's true ratio."""
-    day = fault.values["date"]
-    declared = (str(day_range(when)[0]) for when in data.splits.get(series.names[row], ()))
-    if fault.code == "split_does_not_fit" and day in declared:
-        return None
-    priced = np.flatnonzero(~np.isnan(series.values[row]))
-    at = int(series.written[priced].searchsorted(np.datetime64(day)))
-    return (int(priced[at - 1]), int(priced[at])) if 0 < at < len(priced) else None
+@dataclass(frozen=True)
+class OddReturns:
+    """Those of a set's odd prices on which some period's return rests."""
 
-
-class Reach(NamedTuple):
-    """For each odd price, the first and last period whose return rests on it, if it `counts`."""
-
-    first: Array
+    series: SeriesSet
+    prices: OddPrices
+    rows: Array  # In the returns.
+    first: Array  # The first and last period whose return rests on each.
     last: Array
-    counts: Array
+
+    @property
+    def dates(self) -> Array:
+        return np.asarray(self.series.dates[self.prices.columns])
+
+    @property
+    def is_fault(self) -> Array:
+        return np.asarray(self.prices.severity > Severity.COULD_BE_REAL)
+
+    def notice(self, at: int) -> Notice:
+        series, odd = self.series, self.prices
+        row, column, code = odd.rows[at], odd.columns[at], odd.code[at]
+        name, date = series.names[row], str(series.written[column])
+        faults: tuple[Notice, ...] = series.origins[row].faults
+        if known := [f for f in faults if f.code == code and f.values["date"] <= date]:
+            return known[-1]
+        before, after = series.values[row, [odd.previous[at], column]].tolist()
+        if not series.is_prices:
+            return notice(code, name, date=date, simple_return=float(np.expm1(after)))
+        if code == "not_a_price":
+            return notice(code, name, date=date, price=after)
+        # The day's own move blurs a split's ratio, so the nearest usual one is proposed.
+        large = max(before / after, after / before)
+        usual = 1.5 if large < 1.75 else round(large) if large < 12 else float(f"{large:.1g}")
+        ratio = usual if before > after else 1 / usual
+        return notice(code, name, date=date, before=before, after=after, ratio=ratio)
 
 
-def reach(series: SeriesSet, odd: Oddities, periods: Periods, returns: Array) -> Reach:
-    """`returns` are the set's own over `periods`."""
+def in_returns(
+    series: SeriesSet, odd: OddPrices, periods: Periods, returns: Array, rows: Array
+) -> OddReturns:
+    """The set's own `returns` over `periods` are in these `rows`."""
     first = periods.ends.searchsorted(series.dates[odd.columns])
     counts = first < len(periods)
     first = np.minimum(first, len(periods) - 1)
-    counts &= odd.alone | ~np.isnan(returns[odd.rows, first])
+    counts &= odd.alone | ~np.isnan(returns[rows[odd.rows], first])
     alone = np.flatnonzero(odd.alone & counts)
-    rows, columns, period = odd.rows[alone], odd.columns[alone], first[alone]
+    own, columns, period = odd.rows[alone], odd.columns[alone], first[alone]
     closes = series.dates[columns] >= periods.starts[period]
     left = series.dates.searchsorted(periods.ends[period], "right") - 1 - columns
     for later in range(1, left.max(initial=0) + 1):
-        closes &= (later > left) | np.isnan(series.values[rows, columns + np.minimum(later, left)])
+        closes &= (later > left) | np.isnan(series.values[own, columns + np.minimum(later, left)])
     counts[alone] = closes
-    return Reach(first, first + odd.alone, counts)
+    odd, first = take(odd, counts), first[counts]
+    return OddReturns(series, odd, rows[odd.rows], first, first + odd.alone)

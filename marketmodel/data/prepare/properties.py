@@ -29,8 +29,8 @@ from marketmodel.core.arrays import (
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data import thresholds as limits
 from marketmodel.data.prepare import comoving
-from marketmodel.data.prepare.alignment import REVERSED, Reference, Relation, z_of
 from marketmodel.data.prepare.periods import DAY, month_start, weekday
+from marketmodel.data.prepare.relation import REVERSED, Reference, Relation, z_of
 from marketmodel.data.prepare.series import row_counts
 from marketmodel.data.prices import Origin
 

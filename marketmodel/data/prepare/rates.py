@@ -49,7 +49,9 @@ class Rate:
             if spec.quote == "period_return":
                 logs = values if series.holds == "log_returns" else np.log1p(np.maximum(values, -1))
                 returns = replace(series, values=logs, holds="log_returns")
-                return np.asarray(sampling.returns_of(returns, periods)[0])
+                no_index = np.full(len(periods), "NaT", "datetime64[D]")
+                earned, _ = sampling.sample([(returns, np.arange(1))], 1, periods, no_index)
+                return np.asarray(earned[0])
             quotes = sampling.closing_values(replace(series, values=values), periods)[0]
             earned = shifted(quotes, 1) if spec.timing == "start" else quotes
             return np.asarray(np.log1p(np.maximum(earned / periods.per_year, -1)))
@@ -76,9 +78,8 @@ class Rate:
             )
         quotes = self.series.values[~np.isnan(self.series.values)]
         # Yields that really are this low are published to two decimals.
-        as_published = name.upper() in _YAHOO_YIELDS or np.allclose(
-            quotes, quotes.round(2), 0, 1e-7
-        )
+        has_two_decimals = np.allclose(quotes, quotes.round(2), 0, 1e-7)
+        as_published = has_two_decimals or name.upper() in _YAHOO_YIELDS
         unsigned = quote == "annual_percent" and not self.series.origins[0].percent
         if unsigned and abs(quotes).max() < AMBIGUOUS_RATE and not as_published:
             raise Stopped(notice("rate_too_small", name, largest=abs(quotes).max()))

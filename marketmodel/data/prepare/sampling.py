@@ -70,65 +70,68 @@ def closing_days(index: SeriesSet, periods: Periods) -> Array:
 
 
 def sample(
-    series: SeriesSet, periods: Periods, index_closes: Array, out: Array, gaps: Array | None = None
-) -> None:
-    """Write the (m, periods) returns into `out`, and into `gaps` why each missing one is so.
+    sets: Sequence[tuple[SeriesSet, Array]], count: int, periods: Periods, index_closes: Array
+) -> tuple[Array, Array]:
+    """(count, periods) log returns, and the `Gap` of each. Each set comes with its rows in them.
 
     `index_closes` holds the index's closing day in each period.
     """
+    returns = np.empty((count, len(periods)))
+    gaps, blank = np.full(returns.shape, Gap.NO_PRICE, np.int8), np.ones(count, bool)
+    for series, rows in sets:
+        if len(series.dates):
+            _write(series, periods, index_closes, rows, returns, gaps)
+            blank[rows] = False
+    returns[blank] = np.nan
+    return returns, gaps
+
+
+def _write(
+    series: SeriesSet, periods: Periods, index_closes: Array, rows: Array, out: Array, gaps: Array
+) -> None:
     first, last = _edges(series, periods)
     far = LONGEST_GAP * DAY
     # A month's label may stand on a day when the market had long been shut.
     dates, index_closes = (last_open(d, periods.closures) for d in (series.dates, index_closes))
     apart = abs(last_open(closing_days(series, periods), periods.closures) - index_closes) > far
-    too_long = np.zeros(len(periods), bool)
-    if periods.frequency == "daily":
-        too_long = after_gap(periods.ends, periods.closures)
+    too_long = after_gap(periods.ends, periods.closures)
+    too_long &= periods.frequency == "daily" and series.is_prices
+    lacking = np.int8(Gap.NO_PRICE if series.is_prices else Gap.INCOMPLETE)
 
-    def fill(rows: slice) -> None:
-        values, returns = series.values[rows], out[rows]
-        closes, (row, period, column) = _closes(series, first, last, rows)
-        if series.is_prices:
-            with np.errstate(all="ignore"):  # The price checks report what has no logarithm.
-                np.log(
-                    np.divide(closes[:, 1:], closes[:, :-1], out=returns[:, 1:]), out=returns[:, 1:]
-                )
-            returns[:, 0] = np.nan
-            np.copyto(returns, np.nan, where=np.isinf(returns))
-        else:
-            daily = series.spacing == "daily"
-            logs = _across_halts(values, series.dates, series.origins[rows]) if daily else values
-            returns[:] = _compound(logs, series, periods)
-        empty_broken(returns, closes, periods, series.origins[rows])
-        if gaps is not None:
-            gaps[rows] = np.isnan(returns) * np.int8(
-                Gap.NO_PRICE if series.is_prices else Gap.INCOMPLETE
-            )
-        spoilt = {Gap.INCOMPLETE: too_long} if too_long.any() and series.is_prices else {}
+    def write(block: slice) -> None:
+        closes, (row, period, column) = _closes(series, first, last, block)
+        returns = _log_changes(closes) if series.is_prices else _compound(series, block, periods)
+        empty_broken(returns, closes, periods, series.origins[block])
+        why = np.isnan(returns) * lacking
+        spoilt = {Gap.INCOMPLETE: too_long} if too_long.any() else {}
         late = abs(dates[column] - index_closes[period]) > far
         if apart.any() or late.any():
             off = apart & ~np.isnan(closes)
             off[row, period] = late
             off[:, 1:] |= off[:, :-1].copy()  # A close spoils the next return too.
             spoilt[Gap.CLOSES_APART] = off
-        for why, where in spoilt.items():
-            if gaps is not None:
-                gaps[rows][where & ~np.isnan(returns)] = why
+        for gap, where in spoilt.items():
+            why[where & (why == 0)] = gap
             np.copyto(returns, np.nan, where=where)
+        out[rows[block]], gaps[rows[block]] = returns, why
 
-    on_threads(fill, list(blocks(len(series.names), max(len(series.dates), len(periods)), BLOCK)))
-
-
-def returns_of(series: SeriesSet, periods: Periods) -> Array:
-    """The returns of series that are held against no index."""
-    out = np.empty((len(series.names), len(periods)))
-    sample(series, periods, np.full(len(periods), "NaT", "datetime64[D]"), out)
-    return out
+    on_threads(write, list(blocks(len(rows), max(len(series.dates), len(periods)), BLOCK)))
 
 
-def _compound(values: Array, series: SeriesSet, periods: Periods) -> Array:
+def _log_changes(closes: Array) -> Array:
+    returns = np.empty_like(closes)
+    with np.errstate(all="ignore"):  # The price checks report what has no logarithm.
+        np.divide(closes[:, 1:], closes[:, :-1], out=returns[:, 1:])
+        returns[:, 0] = np.nan
+        np.log(returns, out=returns)
+    returns[np.isinf(returns)] = np.nan
+    return returns
+
+
+def _compound(series: SeriesSet, block: slice, periods: Periods) -> Array:
     """Sum the log returns in each period, where they cover all of it."""
-    days, sums = series.dates, np.full((len(values), len(periods)), np.nan)
+    days, values = series.dates, series.values[block]
+    sums = np.full((len(values), len(periods)), np.nan)
     stop = days.searchsorted(periods.ends, "right")
     start = np.append(stop[0], stop[:-1])
     held = np.flatnonzero(stop > start)
@@ -146,7 +149,7 @@ def _compound(values: Array, series: SeriesSet, periods: Periods) -> Array:
         return sums
 
     broken = np.append(after_gap(days, periods.closures), True)
-    logs = np.where(broken[:-1], np.nan, values)
+    logs = np.where(broken[:-1], np.nan, _across_halts(values, days, series.origins[block]))
     if periods.frequency == "daily":
         opens = (start == 0) | (days[start - 1] == periods.ends[held - 1])
         closes = days[stop - 1] == periods.ends[held]
@@ -168,7 +171,7 @@ def _across_halts(returns: Array, dates: Array, origins: Sequence[Origin]) -> Ar
     A halted day earns 0, since the next return holds its move. After a blank that may or may not
     be a halt, nothing says where that return starts, so it is emptied.
     """
-    if not (returns.size and any(origin.halts for origin in origins)):
+    if not any(origin.halts for origin in origins):
         return returns
     absent = np.isnan(returns)
     resumes = absent[:, :-1] & ~absent[:, 1:]
@@ -199,11 +202,8 @@ def empty_broken(
         positions = periods.ends.searchsorted(np.array(days, "datetime64[D]"))
         return np.asarray(positions[positions < len(periods)])
 
-    gaps = np.flatnonzero(np.isnan(closes).any(axis=1)) if any(o.halts for o in origins) else ()
-    rows_with_gaps = set(map(int, gaps))
     for row, origin in enumerate(origins):
-        if origin.halts and row in rows_with_gaps:
-            unpriced = np.isnan(closes[row])
+        if origin.halts and (unpriced := np.isnan(closes[row])).any():
             unpriced[: unpriced.argmin()] = False  # A first return needs none before it.
             if origin.halts.restarts:
                 unpriced[periods_of(origin.halts.restarts)] = False

@@ -1,14 +1,15 @@
 """The series that a job uses, in sets that are dated the same way."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from marketmodel.config.fields import Holds, day_range
-from marketmodel.core.arrays import Array, span
+from marketmodel.core.arrays import Array, in_blocks, span
+from marketmodel.core.notices import Notice, notice
 from marketmodel.data.prepare.periods import (
     DAY,
     Closing,
@@ -63,6 +64,13 @@ class SeriesSet:
     def can_make(self, frequency: str) -> bool:
         return self.spacing in ("daily", frequency)
 
+    def too_coarse(self, name: str, frequency: str) -> Notice:
+        code = "too_coarse" if self.spacing in ("weekly", "monthly") else "too_coarse_for_any"
+        return notice(code, name, spacing=self.spacing, frequency=frequency)
+
+    def rows_of(self, names: Container[str]) -> list[int]:
+        return [row for row, name in enumerate(self.names) if name in names]
+
     def rows(self, chosen: Array | Sequence[int]) -> "SeriesSet":
         if len(chosen) == len(self.names):
             return self
@@ -93,8 +101,14 @@ class SeriesSet:
         return np.asarray(((self.written >= first) & (self.written <= last)) | (self.dates == last))
 
 
-def home_of(sets: Sequence[SeriesSet], name: str) -> SeriesSet:
-    return next(each for each in sets if name in each.names)
+def among(sets: Iterable[SeriesSet], names: Container[str]) -> list[SeriesSet]:
+    """The sets that hold some of these series, without their others."""
+    return [each.rows(rows) for each in sets if (rows := each.rows_of(names))]
+
+
+def series_named(sets: Iterable[SeriesSet], name: str) -> SeriesSet:
+    """One series, on the dates where it has a value."""
+    return next(each for each in sets if name in each.names).only(name)
 
 
 def select(panels: Sequence[Panel], wanted: Collection[str]) -> Iterator[SeriesSet]:
@@ -121,6 +135,11 @@ def select(panels: Sequence[Panel], wanted: Collection[str]) -> Iterator[SeriesS
 def row_counts(marks: Array) -> Array:
     """`marks.sum(axis=1)`, several times as fast."""
     return np.asarray(np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=int))
+
+
+def value_counts(values: Array) -> Array:
+    """How many values each series has."""
+    return in_blocks(lambda block: row_counts(~np.isnan(block)), values)
 
 
 def _rhythms(dates: Array, present: Array) -> dict[tuple[str, int | None], list[int]]:
@@ -151,11 +170,7 @@ def _usual_day(dates: Array, spacing: str) -> int | None:
     at_the_end = weekdays_after(dates, month_start(dates, 1) - DAY) <= 1
     usual = int(np.bincount(day).argmax())
     if np.mean(day == usual) > 0.6 and EARLY_DAYS < usual < 31 and np.mean(at_the_end) < 0.95:
-        return (
-            usual if np.mean((day > usual - EARLY_DAYS) & (day <= usual)) > 0.95 else NO_USUAL_DAY
-        )
-    return (
-        None
-        if len(day) < _FEWEST_MONTHS or np.mean(at_the_end | (day == 1)) > 0.7
-        else NO_USUAL_DAY
-    )
+        on_or_just_before = (day > usual - EARLY_DAYS) & (day <= usual)
+        return usual if np.mean(on_or_just_before) > 0.95 else NO_USUAL_DAY
+    month_ends = len(day) < _FEWEST_MONTHS or np.mean(at_the_end | (day == 1)) > 0.7
+    return None if month_ends else NO_USUAL_DAY

@@ -1,229 +1,200 @@
 """Preparation, as one straight line of steps, for the job and the library.
 
-clean the series → form groups → for each: align, choose the window, check, fit, add histories
+clean the series → form groups → for each: take returns, choose the window, check, add histories
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
 from marketmodel.config.job import Job
-from marketmodel.core.arrays import Array, in_blocks
-from marketmodel.core.notices import Notice, Stopped, notice
-from marketmodel.data.prepare import (
-    aligning,
-    corrections,
-    fitting,
-    groups,
-    histories,
-    influence,
-    properties,
-    tally,
-    units,
-    window,
-)
-from marketmodel.data.prepare.cleaning import Cleaned, clean, require_sound
-from marketmodel.data.prepare.dividends import includes_dividends
-from marketmodel.data.prepare.groups import Group
+from marketmodel.core.notices import Notice, notice
+from marketmodel.data.prepare import groups, influence, properties, tally, units, window
+from marketmodel.data.prepare.cleaning import Cleaned, clean, passed_on
+from marketmodel.data.prepare.corrections import accepted_whole
+from marketmodel.data.prepare.fitting import as_fitted
+from marketmodel.data.prepare.group_returns import GroupSeries, series_of
+from marketmodel.data.prepare.histories import with_histories
 from marketmodel.data.prepare.periods import covering
-from marketmodel.data.prepare.series import row_counts
-from marketmodel.data.prices import Market
+from marketmodel.data.prepare.properties import DataCheck, ReturnsToCheck, check_returns
+from marketmodel.data.prepare.series import value_counts
+from marketmodel.data.prices import Market, Roles
 from marketmodel.data.returns import Gap, Returns, Sample, Severity
 
 
-@dataclass(frozen=True)
-class _Part:
+class _PreparedGroup(NamedTuple):
     sample: Sample
     failures: dict[str, Notice]
     flags: list[Notice]
     notes: list[Notice]
-    merged: list[tally.Count]
 
 
 def prepare(market: Market, job: Job, today: date, *, keep_odd_prices: bool = False) -> Returns:
     """With `keep_odd_prices`, no stock fails for one: the caller judges `Sample.odd_prices`."""
-    roles, panels = market.roles, market.panels
-    cleaned = clean(market, job, np.datetime64(today))
-    if cleaned.rate and cleaned.rate.series and not cleaned.rate.can_make(job.data.frequency):
-        raise Stopped(
-            groups.too_coarse(str(roles.risk_free), cleaned.rate.series, job.data.frequency)
-        )
-    failures = {name: notice("stated", name, text=why) for name, why in market.unavailable.items()}
-    failures = _passed_on(cleaned.failures, market) | failures
+    roles, day = market.roles, np.datetime64(today)
+    cleaned = clean(market, job, day)
+    unavailable = {name: notice("stated", name, text=t) for name, t in market.unavailable.items()}
+    failures = cleaned.failures | unavailable
     formed, mismatched = groups.form(cleaned.sets, roles, job.data, failures)
     failures |= mismatched
     parts = [
-        _prepare_group(
-            group, cleaned, market, job, np.datetime64(today), set(failures), keep_odd_prices
-        )
+        _prepare_group(group, cleaned, roles, job, day, set(failures), keep_odd_prices)
         for group in formed
     ]
-
+    samples = tuple(part.sample for part in parts)
     failures = {name: why for part in parts for name, why in part.failures.items()} | failures
-    origins = {n: o for panel in panels for n, o in zip(panel.names, panel.origins, strict=True)}
+
+    origins, values_read = {}, {}
+    for panel in market.panels:
+        origins |= dict(zip(panel.names, panel.origins, strict=True))
+        values_read |= dict(zip(panel.names, value_counts(panel.values).tolist(), strict=True))
     flags = [flag for part in parts for flag in part.flags]
     flags += [dating for dating in cleaned.datings if not dating.values["sure"]]
     flags += [
-        Notice(flag.code, name, flag.values)
+        replace(flag, series=name)
         for name, origin in origins.items()
         for flag in origin.flags
         if job.data.convert_currency or flag.code != "currency_unknown"
     ]
-    lost = (count for part in parts for count in tally.lost_returns(part.sample, failures))
-    merged = (count for part in parts for count in part.merged)
+    lost = (count for each in samples for count in tally.lost_returns(each, failures))
+    merged = (n for each in samples for n in tally.merged_rows(each, failures, cleaned.sets))
     notes = tally.notes([*cleaned.dropped, *lost, *merged])
-    notes += [notice("stated", text=note) for panel in panels for note in panel.notes]
+    notes += [notice("stated", text=note) for panel in market.panels for note in panel.notes]
     notes += [*market.notes, *cleaned.datings, *(note for part in parts for note in part.notes)]
-    counts = (in_blocks(_count_values, panel.values).tolist() for panel in panels)
     return Returns(
         roles,
-        tuple(part.sample for part in parts),
+        samples,
         {name: failures[name] for name in roles.stocks if name in failures},
         tuple({(f.code, f.series, f.values.get("date")): f for f in flags}.values()),
         tuple(notes),
         origins,
-        {
-            n: c
-            for panel, own in zip(panels, counts, strict=True)
-            for n, c in zip(panel.names, own, strict=True)
-        },
+        values_read,
     )
 
 
-def _passed_on(failures: dict[str, Notice], market: Market) -> dict[str, Notice]:
-    """A regressor's fault stops the run, and an exchange rate's fails the stocks that need it."""
-    require_sound(failures, market)
-    return {
-        stock: notice("exchange_rate_unusable", stock, cause=failures[pair])
-        for stock, pair in market.roles.exchange_rates.items()
-        if pair in failures
-    } | failures
-
-
 def _prepare_group(
-    group: Group,
+    group: groups.Group,
     cleaned: Cleaned,
-    market: Market,
+    roles: Roles,
     job: Job,
     today: np.datetime64,
     failed: set[str],
     keep_odd_prices: bool,
-) -> _Part:
-    data, roles, days = job.data, market.roles, cleaned.index_days[group.index]
-    members = aligning.members(group, cleaned, roles, job, failed)
-    closures = cleaned.closures[group.index]
-    every, unfinished = window.finished(
-        covering(days, data.frequency, group.closing, group.own_days, closures), days, today, data
-    )
-    aligned = aligning.align(members, every, cleaned, with_gaps=True)
+) -> _PreparedGroup:
+    data, count, accepted = job.data, len(group.stocks), accepted_whole(job.data)
+    series = series_of(group, cleaned, roles, job, failed)
+    days, closures = series.calendar
+    every = covering(days, data.frequency, group.closing, group.own_days, closures)
+    every, unfinished = window.finished(every, days, today, data)
+    returns = series.returns(every)
     # An event's window may run on past its stock's delisting.
-    span = fitting.choose_window(members, aligned, data, days, to_index_end=keep_odd_prices)
-    periods, accepted = every[span], corrections.accepted_whole(data)
-    if cleaned.rate and aligned.rate is not None:
-        cleaned.rate.require_likely_size(aligned.rate[span], periods, roles.risk_free in accepted)
+    span = window.chosen(every, returns.gaps[: count + 1], group.index, days, data, keep_odd_prices)
+    periods = every[span]
+    notes = window.notes(
+        group.index, periods, data, unfinished if span.stop == len(every) else None, today
+    )
+    if cleaned.rate and returns.rate is not None:
+        cleaned.rate.require_likely_size(returns.rate[span], periods, roles.risk_free in accepted)
 
     excluded = window.excluded(data, periods)
-    odd = [
-        each
-        for each in influence.odd_in_window(members, aligned, span)
-        if not excluded[max(each.first, 0) : each.last + 1].all()
-    ]
-    failures = {
-        each.notice.series: each.notice
-        for each in reversed(odd)
-        if each.severity > Severity.COULD_BE_REAL
-        and not (keep_odd_prices and each.notice.series not in roles.regressors)
-    }
-    named = (*members.names, *filter(None, [roles.risk_free]))
-    failures |= influence.clashes_in_window(named, cleaned.clashes, every, span)
-    failures = _passed_on(failures, market)
-    units.require_varying_index(group.index, aligned.returns[members.stocks, span])
-    flags = influence.before_window(members, aligned, span)
-    flags += [
+    odd = influence.odd_in_window(returns, count, span)
+    odd = [each for each in odd if not excluded[max(each.first, 0) : each.last + 1].all()]
+    faults = [each.notice for each in reversed(odd) if each.severity > Severity.COULD_BE_REAL]
+    failures = {f.series: f for f in faults if not keep_odd_prices or f.series in roles.regressors}
+    named = (*series.names, *filter(None, [roles.risk_free]))
+    clashes = influence.clashes_in_window(named, cleaned.clashes, every, span)
+    failures = passed_on(failures | clashes, roles)
+    units.require_varying_index(group.index, returns.logs[count, span])
+
+    sample, losses = as_fitted(series, returns, span, odd, roles, job, today)
+    if keep_odd_prices:  # The histories, which may be the same array, are about to lose them.
+        sample = replace(sample, stocks=sample.stocks.copy())
+    to_check = _to_check(sample, series, roles)
+    checked = check_returns(to_check, accepted)
+    failures = checked.failures | failures
+    faulty = np.array([name in failures or name in failed for name in group.stocks])
+    thin = sample.counts < job.model.min_observations
+    for row in np.flatnonzero(thin & ~faulty).tolist():
+        failures[group.stocks[row]] = _too_few(sample, row, job.model.min_observations)
+    if job.needs.returns_until_fault:
+        kept = influence.until_fault(sample, clashes, checked.failures, roles.exchange_rates)
+        sample = replace(sample, until_fault=kept)
+    sample.stocks[faulty | thin] = np.nan
+    if sample.with_excluded:
+        sample.with_excluded[0][faulty | thin] = np.nan
+    sample.gaps[[name in failed for name in group.stocks]] = Gap.NONE  # It was never sampled.
+
+    sample, left_out = with_histories(sample, series, returns, faulty, job, today)
+    flags = [*influence.before_window(returns, span), *_headings(series, accepted), *losses]
+    if data.frequency != "daily" and "daily" in sample.histories:
+        sample, daily = _check_days(sample, to_check, accepted)
+        flags += properties.with_daily_evidence(checked.flags, daily)
+    else:
+        flags += checked.flags
+    return _PreparedGroup(sample, failures, flags if keep_odd_prices else flags + left_out, notes)
+
+
+def _to_check(sample: Sample, group: GroupSeries, roles: Roles) -> ReturnsToCheck:
+    sources = np.full(len(group.names), "", object)
+    for series, rows, _ in group.members:
+        sources[rows] = [origin.source for origin in series.origins]
+    is_return = group.rate is not None and group.rate.spec.quote == "period_return"
+    return ReturnsToCheck(
+        sample.names,
+        sample.stocks,
+        sample.index_name,
+        sample.index,
+        sample.periods.ends,
+        sample.periods.unit,
+        sample.periods.per_year,
+        sample.risk_free,
+        roles.risk_free if is_return else None,
+        roles.factors,
+        sample.factors,
+        list(sources[: len(sample.names)]),
+    )
+
+
+def _check_days(
+    sample: Sample, fitted: ReturnsToCheck, accepted: set[str]
+) -> tuple[Sample, DataCheck]:
+    """Test the window's days too. A stock that fails there loses only its daily history."""
+    daily = sample.histories["daily"]
+    inside = slice(daily.window_start, None)
+    days = ReturnsToCheck(
+        sample.names,
+        daily.stocks[:, inside],
+        sample.index_name,
+        daily.index_kept[inside],
+        daily.periods.ends[inside],
+        daily.periods.unit,
+        daily.periods.per_year,
+        sources=fitted.sources,
+    )
+    checked = check_returns(days, accepted)
+    withheld = {name: replace(why, code="no_daily_beta") for name, why in checked.failures.items()}
+    daily.stocks[[name in withheld for name in sample.names]] = np.nan
+    histories = {**sample.histories, "daily": replace(daily, withheld=withheld)}
+    return replace(sample, histories=histories), checked
+
+
+def _headings(group: GroupSeries, accepted: set[str]) -> list[Notice]:
+    return [
         flag
-        for series, _, _ in members.sets
+        for series, _, _ in group.members
         if series.spacing != "daily"
         for name, origin in zip(series.names, series.origins, strict=True)
         if name not in accepted and (flag := properties.headed_as_averages(name, origin))
     ]
 
-    fitted = fitting.as_fitted(members, aligned, span, job, today)
-    stocks = fitted.stocks.copy() if keep_odd_prices else fitted.stocks
-    if not all(each.series.is_prices for each in members.sets):
-        for row, column, loss in influence.total_losses(group.stocks, stocks, periods):
-            stocks[row, column], fitted.gaps[row, column] = np.nan, Gap.TOTAL_LOSS
-            flags.append(loss)
-    is_return = cleaned.rate is not None and cleaned.rate.spec.quote == "period_return"
-    checked = histories.check(
-        members,
-        periods,
-        stocks,
-        fitted.index,
-        job,
-        risk_free=fitted.risk_free,
-        rate_name=roles.risk_free if is_return else None,
-        factor_names=roles.factors,
-        factors=fitted.factors,
-    )
-    failures = checked.failures | failures
-    faulty = np.array([name in failures or name in failed for name in group.stocks])
-    counts = in_blocks(_count_values, stocks)
-    thin = counts < job.model.min_observations
-    for row in np.flatnonzero(thin & ~faulty).tolist():
-        failures[group.stocks[row]] = _too_few(
-            group.stocks[row], counts[row], fitted.gaps[row], job
-        )
-    sortable = None
-    if job.needs.returns_until_fault:
-        faults = influence.first_faults(odd, cleaned.clashes, every, span)
-        sortable = influence.returns_until(
-            faults, group.stocks, stocks, roles.exchange_rates, checked.failures
-        )
-    for values in (stocks, *(fitted.with_excluded or ())[:1]):
-        values[faulty | thin] = np.nan
 
-    fitted.gaps[[name in failed for name in group.stocks]] = Gap.NONE  # It was never sampled.
-    other = histories.gather(members, aligned, periods, faulty, cleaned, job, today)
-    sample = Sample(
-        index_name=group.index,
-        names=group.stocks,
-        rows=np.array([roles.row_of[name] for name in group.stocks]),
-        periods=periods,
-        kind=job.model.returns,
-        index=fitted.index,
-        stocks=stocks,
-        risk_free=fitted.risk_free,
-        factors=fitted.factors,
-        gaps=fitted.gaps,
-        counts=counts,
-        index_includes_dividends=includes_dividends(
-            group.index, members.index.origins[0], data.index_includes_dividends
-        ),
-        odd_prices=tuple(odd),
-        histories=other.by_frequency,
-        weeks_by_day=other.weeks_by_day,
-        with_excluded=fitted.with_excluded,
-        until_fault=sortable,
-    )
-    last = unfinished if span.stop == len(every) else None
-    notes = fitting.window_notes(group.index, periods, data, last, today)
-    daily = other.daily_check
-    flags += properties.with_daily_evidence(checked.flags, daily) if daily else checked.flags
-    flags += [] if keep_odd_prices else other.flags
-    used = {group.index, *group.stocks} - failed - set(failures)
-    merged = list(tally.merged_rows(cleaned.sets, used, periods))
-    return _Part(sample, failures, flags, notes, merged)
-
-
-def _count_values(values: Array) -> Array:
-    return row_counts(~np.isnan(values))
-
-
-def _too_few(name: str, count: int, gaps: np.ndarray, job: Job) -> Notice:
+def _too_few(sample: Sample, row: int, minimum: int) -> Notice:
     """With what cost the stock most periods, unless it simply has no prices."""
-    too_few = notice("too_few_returns", name, count=int(count), minimum=job.model.min_observations)
-    lost = np.bincount(gaps, minlength=len(Gap))
+    name, count = sample.names[row], int(sample.counts[row])
+    too_few = notice("too_few_returns", name, count=count, minimum=minimum)
+    lost = np.bincount(sample.gaps[row], minlength=len(Gap))
     lost[[Gap.NONE, Gap.NO_PRICE, Gap.NOT_STARTED, Gap.ENDED]] = 0
     if not lost.any():
         return too_few

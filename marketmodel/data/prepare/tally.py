@@ -10,7 +10,7 @@ from marketmodel.core.arrays import Array, runs
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data.prepare import sampling
 from marketmodel.data.prepare.series import SeriesSet, row_counts
-from marketmodel.data.returns import Gap, Periods, Sample
+from marketmodel.data.returns import Gap, Sample
 
 # A stock loses nothing before its first return or after its last, nor by what the user excludes.
 _NO_LOSS = (Gap.NONE, Gap.NOT_STARTED, Gap.ENDED, Gap.EXCLUDED)
@@ -50,12 +50,12 @@ def lost_returns(sample: Sample, failed: Collection[str]) -> Iterator[Count]:
 
 
 def merged_rows(
-    sets: Sequence[SeriesSet], names: Collection[str], periods: Periods
+    sample: Sample, failed: Collection[str], sets: Sequence[SeriesSet]
 ) -> Iterator[Count]:
     """The rows inside the window that would each make a period, and close none."""
+    periods, names = sample.periods, {sample.index_name, *sample.names}.difference(failed)
     for each in sets:
-        rows = [row for row, name in enumerate(each.names) if name in names]
-        if not rows or each.spacing != periods.frequency:
+        if each.spacing != periods.frequency or not (rows := each.rows_of(names)):
             continue
         inside = (each.dates >= periods.starts[0]) & (each.dates <= periods.ends[-1])
         if each.spacing == "daily":

@@ -1,11 +1,13 @@
-"""Whether each series is what its entry says: prices or returns, in percent or as fractions."""
+"""What each series holds: prices or returns, in percent or not, with dividends or without."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from marketmodel.config.data import Data
+from marketmodel.config.model import is_excess_name
 from marketmodel.core.arrays import Array, row_means
 from marketmodel.core.notices import Notice, Stopped, notice
 from marketmodel.data import thresholds as limits
@@ -14,6 +16,9 @@ from marketmodel.data.returns import PER_YEAR
 
 _MISSING_CODES = (-44, -55, -66, -77, -88, -99, -99.99, -999)  # CRSP's and Kenneth French's.
 _FIRST_LOOK = 16
+_PRICE_INDEXES = {"GSPC", "SPX", "IXIC", "NDX", "DJI", "RUT", "MXX", "FTSE", "N225", "HSI", "IBEX"}
+_PRICE_INDEXES |= {"FCHI", "SPRTRN", "VWRETX", "EWRETX"}
+_TOTAL_RETURN_INDEX = re.compile(r"GDAXI|BVSP|VWRETD|EWRETD|.*(TR|TOTAL[ _]RETURN( INDEX)?)")
 
 
 def as_log_returns(series: SeriesSet, indexes: Sequence[str], data: Data) -> SeriesSet:
@@ -111,3 +116,16 @@ def usable_returns(names: Sequence[str], values: Array, is_index: bool = False) 
     if is_index:
         require_varying_index(str(names[0]), values[0])
     return values
+
+
+def includes_dividends(index: SeriesSet, data: Data) -> bool | None:
+    """This decides what alpha may be called. None if nothing says."""
+    if data.index_includes_dividends is not None:
+        return data.index_includes_dividends
+    name, origin = index.names[0], index.origins[0]
+    symbol = name.upper().removeprefix("^")
+    if _TOTAL_RETURN_INDEX.fullmatch(symbol) or is_excess_name(name):
+        return True
+    if origin.pays_dividends:  # A fund, whose adjusted price holds them.
+        return origin.adjusted
+    return False if symbol in _PRICE_INDEXES else None

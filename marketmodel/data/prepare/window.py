@@ -7,7 +7,7 @@ import numpy as np
 from marketmodel.config.data import Data
 from marketmodel.config.fields import day_range
 from marketmodel.core.arrays import Array
-from marketmodel.core.notices import Notice, notice
+from marketmodel.core.notices import Notice, Stopped, notice
 from marketmodel.data.prepare import periods as calendar
 from marketmodel.data.prepare.periods import DAY, Closing
 from marketmodel.data.returns import Periods
@@ -93,6 +93,44 @@ def _shut(days: Array, after: np.datetime64, until: np.datetime64) -> bool:
     """Whether the data show that the market did not trade between two days."""
     later = days[days > after]
     return bool(len(later) and later[0] > until)
+
+
+def chosen(
+    periods: Periods, gaps: Array, index: str, days: Array, data: Data, to_index_end: bool
+) -> slice:
+    """`gaps` are the stocks' and then the index's. An open end is where the stocks' returns end."""
+    start, end = bounds(data, periods.closing)
+    first = 0 if start is None else int(periods.ends.searchsorted(start))
+    of_index = first + np.flatnonzero(gaps[-1, first:] == 0)
+    if not len(of_index):
+        span = {"first": str(days[0]), "last": str(days[-1])}
+        raise Stopped(notice("index_outside_window", index, frequency=periods.frequency, **span))
+    of_stocks = first + np.flatnonzero(~gaps[:-1, first:].all(axis=0))
+    opening = of_stocks if start is None and len(of_stocks) else of_index
+    closing = of_stocks if end is None and len(of_stocks) and not to_index_end else of_index
+    return slice(int(opening[0]), int(closing[-1]) + 1)
+
+
+def notes(
+    index: str, periods: Periods, data: Data, unfinished: Notice | None, today: np.datetime64
+) -> list[Notice]:
+    (start, end), labels = bounds(data, periods.closing), periods.labels
+    told, slack = [], 6 * DAY * (periods.frequency == "daily")
+    if start is not None and periods.starts[0] > start + slack:
+        told.append(notice("index_starts_late", index, period=labels[0], start=data.start))
+    if unfinished:
+        told.append(unfinished)
+    elif end is not None and periods.ends[-1] < end - slack:
+        told.append(notice("index_ends_early", index, period=labels[-1], end=data.end))
+    after = periods.closures[:, 1]
+    inside = periods.closures[(after >= periods.starts[0]) & (after <= periods.ends[-1])]
+    if len(inside) and periods.frequency != "monthly":
+        first, last = map(str, inside[0])
+        amount = len(inside), "gap"
+        told.append(notice("market_shut", index, amount=amount, first=first, last=last))
+    if periods.starts[-1] > today:
+        told.append(notice("future_data", period=labels[-1]))
+    return told
 
 
 def download_span(data: Data, today: date, years: int = DEFAULT_YEARS) -> tuple[str, date, date]:

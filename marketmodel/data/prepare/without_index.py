@@ -12,7 +12,6 @@ from marketmodel.data.prepare import (
     comoving,
     corrections,
     dating,
-    groups,
     holidays,
     odd_prices,
     sampling,
@@ -22,7 +21,7 @@ from marketmodel.data.prepare import (
 from marketmodel.data.prepare import periods as calendar
 from marketmodel.data.prepare.series import SeriesSet, select
 from marketmodel.data.prices import Panel
-from marketmodel.data.returns import Periods, Severity
+from marketmodel.data.returns import Periods
 
 
 def period_returns(panel: Panel, data: Data) -> tuple[Periods, Array]:
@@ -35,7 +34,7 @@ def period_returns(panel: Panel, data: Data) -> tuple[Periods, Array]:
         sets[position], not_there = corrections.split_adjusted(each, data)
         faults += units.returns_in_disguise(each) + not_there
         if not each.can_make(data.frequency):
-            faults += [groups.too_coarse(name, each, data.frequency) for name in each.names]
+            faults += [each.too_coarse(name, data.frequency) for name in each.names]
     _require_none(faults)
 
     days, closing = _calendar(sets), _closing(sets, data)
@@ -48,32 +47,19 @@ def period_returns(panel: Panel, data: Data) -> tuple[Periods, Array]:
     every = calendar.covering(days, data.frequency, closing, own, closures)
     periods, _ = window.finished(every, days, np.datetime64(calendar.current_day()))
     closes = days[np.maximum(days.searchsorted(periods.ends, "right") - 1, 0)]
-    returns, row_of = (
-        np.empty((len(panel.names), len(periods))),
-        {n: i for i, n in enumerate(panel.names)},
-    )
-    for each in sets:
-        each = holidays.in_week(each, days)
-        own_returns = np.empty((len(each.names), len(periods)))
-        sampling.sample(each, periods, closes, own_returns)
-        returns[[row_of[name] for name in each.names]] = own_returns
-        odd = odd_prices.of_stocks(each, _market_of(each), data)
-        wrong = odd_prices.reach(each, odd, periods, own_returns).counts & (
-            odd.severity > Severity.COULD_BE_REAL
-        )
-        faults += [odd_prices.as_notice(each, odd, at) for at in np.flatnonzero(wrong).tolist()]
+    row_of = {name: row for row, name in enumerate(panel.names)}
+    members = [(holidays.in_week(s, days), np.array([row_of[n] for n in s.names])) for s in sets]
+    returns, _ = sampling.sample(members, len(panel.names), periods, closes)
+    for each, rows in members:
+        # With no index, the other columns show whether a fall was the whole market's.
+        is_market = len(rows) >= limits.SERIES_FOR_A_MARKET
+        market = comoving.mean_stock([each], row_of) if is_market else None
+        prices = odd_prices.of_stocks(each, market, data)
+        odd = odd_prices.in_returns(each, prices, periods, returns, rows)
+        faults += map(odd.notice, np.flatnonzero(odd.is_fault).tolist())
     _require_none(faults)
     # The first period is the calendar's lead-in, and the second only supplies a base price.
     return periods[2:], returns[:, 2:]
-
-
-def _market_of(series: SeriesSet) -> SeriesSet | None:
-    """With no index, the other columns show whether a fall was the whole market's."""
-    return (
-        comoving.mean_stock([series], series.names)
-        if len(series.names) >= limits.SERIES_FOR_A_MARKET
-        else None
-    )
 
 
 def _require_none(faults: Sequence[Notice]) -> None:
@@ -91,17 +77,10 @@ def _calendar(sets: Sequence[SeriesSet]) -> Array:
     priced, listed = np.zeros((2, len(days)), int)
     for each in sets:
         present = ~np.isnan(each.values)
-        present, slots = present[present.any(axis=1)], days.searchsorted(each.dates)
-        priced[slots] += present.sum(axis=0)
-        if each.spacing == "daily" and len(present):
-            first, last = (
-                slots[present.argmax(axis=1)],
-                slots[::-1][present[:, ::-1].argmax(axis=1)],
-            )
-            listed += (
-                np.bincount(first, minlength=len(days))
-                - np.bincount(last + 1, minlength=len(days) + 1)[:-1]
-            ).cumsum()
+        priced[days.searchsorted(each.dates)] += present.sum(axis=0)
+        if each.spacing == "daily":
+            first, last = (np.sort(each.dates[at[present.any(axis=1)]]) for at in each.listed)
+            listed += first.searchsorted(days, "right") - last.searchsorted(days)
     weekday = calendar.weekday(days) < 5
     usual = np.where(weekday, 2 * priced >= listed, priced >= listed)
     return np.asarray(days[usual & (priced > 0)])
