@@ -76,12 +76,14 @@ PRICE_LIKE = 0.1  # Values that never fall and are mostly above this are too lar
 NEGATIVE_TYPOS, OFTEN_NEGATIVE = 2, 0.2  # More negative prices, in number and share, are returns.
 HIGHEST_RATE = 1.0  # A risk-free rate over 100% a year is nearly always in the wrong unit.
 # A series of each period's rate that comes to more than this a year may be an annual yield.
-HIGH_RATE, HIGH_RATE_BEFORE_1991 = 0.10, 0.18  # US bills paid 16% in 1981, and under 7% since 1991.
+HIGH_RATE, EARLIER_HIGH_RATE = 0.10, 0.18
+LOW_RATES_SINCE = "1991"  # US bills paid 16% in 1981, and have paid under 7% since 1991.
 NAMED_YIELD = 0.06  # Under a yield's name, such as TB3MS. It may have been divided by 12 already.
 
 # What sound returns look like. A z here is a statistic in standard errors, and a lead is in
 # log-likelihood. Each was set so that about 1% of real stocks, or fewer, pass it by chance.
-CLIP = 3.0  # Mean absolute returns. One wrong price, or one crash, must not decide a test.
+CLIP = 3.0  # Mean absolute returns. One wrong price, or one crash, must not decide a test,
+CORRELATION_CLIP = 4.0  # nor whether dates are right, or which series is the index.
 
 # They line up with the index. A lead is counted after a handicap for the many alignments tried.
 HANDICAP = {"one_off": 0.0, "reversed": 0.5, "several_off": 2.5, "start_or_end": 2.0, "middle": 3.5}
@@ -92,11 +94,10 @@ ON_TIME_SHARE = 0.45  # If the on-time relation is this share of the other, it i
 WITNESSES, VOUCHING_Z = 3, 3.0  # So many stocks of a file, related so clearly, vouch for its dates.
 DELAY_Z, DELAY_Z_DAILY = 2.4, 3.3  # A further relation one period off,
 DELAY_SHARE = 0.3  # whose z is this share of the on-time one.
-MOST_TRIES = (
-    20  # Those z rise with a file's stocks, up to this many, so that real delays still show.
-)
+MOST_TRIES = 20  # Those z rise with a file's stocks, up to this many, so that real delays show.
 AVERAGED_Z = 2.4  # Of a delay and autocorrelation together, both of which averaging causes,
 AVERAGED_AUTOCORRELATION = 0.1  # the second at 0.25 in theory.
+AVERAGED_ON_TIME_SHARE = 1 / 3  # Of the late z. With less on time, it is a shift and no average.
 FACTOR_OFF_Z = 1.8  # Root mean square over the stocks, with as much again over √(their number).
 
 # They are related to it throughout.
@@ -130,7 +131,9 @@ CALM = 0.85  # Times the index's volatility. Even utilities are seldom calmer,
 CALM_Z = 1.0  # allowing for the error of that ratio.
 VOLATILE = 8.0  # Times its mean absolute return. Annualised monthly returns are 12 times or more.
 SAME_RETURN, COPIED_SHARE = 0.002, 0.15  # Of the mean absolute return, in this share of periods.
-BETTER_INDEX = 0.1  # The lead in correlation with the other stocks that marks the real index.
+TWIN_SHARE = 0.5  # Of the periods, for two stocks whose returns have one size and fingerprint.
+BETTER_INDEX = 0.1  # The lead in correlation with the other stocks that marks the real index,
+BETTER_INDEX_CORRELATION = 0.85  # which their mean follows at least this closely.
 
 # They fall on trading days.
 CLOSED_DAY = 0.02  # A weekday with under this share of the unambiguous dates is closed.

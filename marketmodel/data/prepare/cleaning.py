@@ -106,7 +106,7 @@ def _dated_rate(series: SeriesSet, job: Job) -> SeriesSet:
     is_quote = job.model.risk_free.quote != "period_return"
     if series.spacing == "weekly" and is_quote:
         return replace(series, closing=None)
-    return dating.without_evidence(series)
+    return dating.read_as(series)
 
 
 def require_sound(failures: dict[str, Notice], roles: Roles) -> None:

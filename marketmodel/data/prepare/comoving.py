@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from marketmodel.core.arrays import Array, divide, in_blocks, row_means
+from marketmodel.core.arrays import Array, divide, row_means
+from marketmodel.data import thresholds as limits
 from marketmodel.data.prepare.periods import DAY
 from marketmodel.data.prepare.series import SeriesSet
 
-_CLIP = 4.0  # Mean absolute returns. One wrong price must not decide whether dates are right.
 ENOUGH_STOCKS = 200  # Stocks whose mean is as good a witness as all of them.
 # How far, in days, a row may be from a date and still stand for it.
 _REACH = {"daily": 4, "weekly": 2, "monthly": 4}
@@ -17,10 +17,9 @@ _REACH = {"daily": 4, "weekly": 2, "monthly": 4}
 
 def log_moves(series: SeriesSet) -> Array:
     """(m, n) the log return into each row from the row before."""
-    if not series.is_prices:
-        return np.where(np.isinf(series.values), np.nan, series.values)
+    values = series.values
     with np.errstate(all="ignore"):
-        moves = np.diff(np.log(series.values), prepend=np.nan)
+        moves = np.diff(np.log(values), prepend=np.nan) if series.is_prices else values
     return np.where(np.isinf(moves), np.nan, moves)
 
 
@@ -30,8 +29,7 @@ def mean_stock(sets: Sequence[SeriesSet], stocks: Container[str]) -> SeriesSet |
     if not any(members):
         return None
     largest, rows = max(zip(sets, members, strict=True), key=lambda pair: len(pair[1]))
-    moves = log_moves(largest.rows(rows[:: 1 + len(rows) // ENOUGH_STOCKS]))
-    mean = row_means(moves.T, ~np.isnan(moves.T))[None]
+    mean = mean_return(log_moves(largest.rows(enough_of(np.array(rows)))))[None]
     return replace(largest.rows(rows[:1]), values=mean, holds="log_returns")
 
 
@@ -56,41 +54,37 @@ def log_level(series: SeriesSet, dates: Array, forward: bool = False) -> Array:
     return np.where(near, levels[chosen], np.nan)
 
 
-def _clipped(values: Array) -> tuple[Array, Array]:
-    """Held within a few typical moves, with 0 where there is none; and where there is one."""
-    present = np.isfinite(values)
-    values = np.where(present, values, 0).astype(np.float32)
-    bound = _CLIP * np.abs(values).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
-    bound = bound.astype(np.float32)[:, None]
-    return np.minimum(np.maximum(values, -bound, out=values), bound, out=values), present
+def correlations(y: Array, x: Array) -> tuple[Array, Array]:
+    """Each series' correlation with `x`, or 0 if there is none; and the periods that they share."""
+    used = np.isfinite(y) & np.isfinite(x)
+
+    def centred(values: Array) -> Array:
+        bound = limits.CORRELATION_CLIP * row_means(abs(values), np.isfinite(values))[..., None]
+        values = values.clip(-bound, bound)
+        return np.where(used, values - row_means(values, used)[:, None], 0)
+
+    y, x, n = centred(y), centred(x), used.sum(axis=1)
+    r = divide(np.vecdot(x, y), np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)))
+    return np.where(n > 2, np.nan_to_num(r).clip(-0.9999, 0.9999), 0), n
 
 
-def t_values(y: Array, candidates: Array) -> tuple[Array, Array]:
-    """(m, c) the t of each series' correlation with each of (c, n) others, and its periods."""
-    x, has = _clipped(candidates)
-    terms = np.concatenate([has, x, x**2]).T.astype(np.float32)
-
-    def of_block(block: Array) -> tuple[Array, Array]:
-        values, present = _clipped(block)
-        n, sx, sxx = np.split((present.astype(np.float32) @ terms).astype(float), 3, axis=1)
-        sy, sxy, _ = np.split((values @ terms).astype(float), 3, axis=1)
-        syy = (values**2 @ terms[:, : len(x)]).astype(float)
-        spread = np.sqrt(np.maximum(n * sxx - sx**2, 0) * np.maximum(n * syy - sy**2, 0))
-        r = np.clip(divide(n * sxy - sx * sy, spread), -0.9999, 0.9999)
-        return r * np.sqrt(np.maximum(n - 2, 0) / (1 - r**2)), n
-
-    return in_blocks(of_block, y)
+def enough_of(rows: Array) -> Array:
+    """Some of these stocks, evenly spread, which speak for all."""
+    return rows[:: 1 + len(rows) // ENOUGH_STOCKS]
 
 
-def by_source(series_sources: Sequence[str], values: Array) -> tuple[Array, Array]:
-    """The mean return of each file's series, and each series' file, numbered from 0."""
-    numbers: dict[str, int] = {}
-    files = np.array([numbers.setdefault(source, len(numbers)) for source in series_sources])
-    if len(numbers) == len(files):
-        return values, files
-    means = []
-    for number in range(len(numbers)):
-        rows = np.flatnonzero(files == number)
-        own = values[rows[:: 1 + len(rows) // ENOUGH_STOCKS]].T
-        means.append(row_means(own, np.isfinite(own)))
-    return np.array(means), files
+def mean_return(stocks: Array) -> Array:
+    return row_means(stocks.T, np.isfinite(stocks.T))
+
+
+def files_of(sources: Sequence[str]) -> Array:
+    """Each series' file, numbered in order from 0."""
+    numbers = {source: number for number, source in enumerate(dict.fromkeys(sources))}
+    return np.array([numbers[source] for source in sources])
+
+
+def file_means(files: Array, returns: Array) -> Array:
+    if files[-1] == len(files) - 1:  # Each series has a file of its own.
+        return returns
+    rows = (np.flatnonzero(files == number) for number in range(files.max() + 1))
+    return np.array([mean_return(returns[enough_of(own)]) for own in rows])

@@ -8,7 +8,7 @@ import numpy as np
 from marketmodel.config.data import Data
 from marketmodel.config.fields import day_range
 from marketmodel.core.notices import Notice, notice
-from marketmodel.data.prepare.series import SeriesSet
+from marketmodel.data.prepare.series import SeriesSet, among
 from marketmodel.data.prices import Clash, Origin, Panel
 from marketmodel.errors import ConfigError
 
@@ -17,13 +17,13 @@ _SAME_SPLIT = np.timedelta64(7, "D")
 
 def require_known_dates(sets: Sequence[SeriesSet], data: Data) -> None:
     """A date in `ignore` or `accept` on which its series has no value is a mistake."""
-    mistakes = []
-    for key, table in (("ignore", data.ignore), ("accept", data.accept)):
-        for each in sets if table else ():
-            for name in filter(table.__contains__, each.names):
-                mistakes += [
-                    f"data.{key}: {why}" for why in _unmatched(each.only(name), table[name], data)
-                ]
+    mistakes = [
+        f"data.{key}: {why}"
+        for key, table in (("ignore", data.ignore), ("accept", data.accept))
+        for each in among(sets, table)
+        for name in each.names
+        for why in _unmatched(each.only(name), table[name], data)
+    ]
     if mistakes:
         raise ConfigError("\n".join(mistakes))
 
@@ -62,7 +62,7 @@ def clash_notice(clashes: Sequence[Clash]) -> Notice:
 
 def left_out(series: SeriesSet, data: Data, clashes: dict[str, list[Clash]]) -> SeriesSet:
     """Without the values to ignore, and without those that their own file contradicts."""
-    if not any(name in data.ignore or name in clashes for name in series.names):
+    if not series.rows_of({*data.ignore, *clashes}):
         return series
     values = series.values.copy()
     for row, name in enumerate(series.names):
@@ -76,7 +76,7 @@ def left_out(series: SeriesSet, data: Data, clashes: dict[str, list[Clash]]) -> 
 
 def split_adjusted(series: SeriesSet, data: Data) -> tuple[SeriesSet, list[Notice]]:
     """Earlier prices restated in new shares, and the declared splits that the prices lack."""
-    if not any(name in data.splits for name in series.names):
+    if not series.rows_of(data.splits):
         return series, []
     values, failures = series.values.copy(), []
     quoted_on = np.maximum(series.written, series.dates)

@@ -1,7 +1,7 @@
 """The day on which each weekly or monthly row closes.
 
 A date can be the day of the price ("day"), or the start of the period whose last price the row
-holds ("label"). Custom settles some cases; in the others, the reading under which the series moves
+holds ("label"). Custom settles some cases; in the others, the dating under which the series moves
 with a reference wins, if it does so clearly.
 """
 
@@ -31,22 +31,17 @@ LABEL, DAY_OF_PRICE = "label", "day"
 _MONDAY, _FRIDAY = 0, 4
 
 
-def customary(series: SeriesSet) -> str | None:
-    """The reading that the entry gives, or that nearly every such file has."""
+def _customary(series: SeriesSet) -> str | None:
+    """The dating that the entry gives, or that nearly every such file has."""
     if series.dated or series.spacing != "weekly":
         return series.dated or LABEL
     return {_MONDAY: LABEL, _FRIDAY: DAY_OF_PRICE}.get(series.usual_day or 0)
 
 
-def _is_open(series: SeriesSet) -> bool:
-    """Whether the dates leave the reading to be decided."""
+def _is_ambiguous(series: SeriesSet) -> bool:
+    """Whether the dates leave the dating to be decided."""
     early = series.spacing == "monthly" and series.usual_day == 1 and series.is_prices
     return series.dated is None and (early or series.spacing == "weekly")
-
-
-def without_evidence(series: SeriesSet, all_week: bool = False) -> SeriesSet:
-    on_a_weekend = (series.usual_day or 0) > _FRIDAY
-    return read_as(series, customary(series) or (LABEL if on_a_weekend else DAY_OF_PRICE), all_week)
 
 
 def dated(
@@ -56,20 +51,18 @@ def dated(
     dated_sets, failures, decided = [], {}, []
     indexes: dict[str, tuple[SeriesSet, str | None]] = {}
     all_week = any(never_closes(series_named(sets, name).dates) for name in roles.indexes)
-    sure = [
-        without_evidence(each) for each in sets if not _is_open(each) or each.usual_day == _FRIDAY
-    ]
+    sure = [read_as(each) for each in sets if not _is_ambiguous(each) or each.usual_day == _FRIDAY]
     for name in roles.indexes:
         index = series_named(sets, name)
-        witness = comoving.mean_stock(sure, roles.row_of) if _is_open(index) else None
-        dating = customary(index)
+        witness = comoving.mean_stock(sure, roles.row_of) if _is_ambiguous(index) else None
+        dating = _customary(index)
         if witness and index.usual_day != witness.usual_day:
             dating = next(_datings(index, witness, all_week))[0] or dating
-        indexes[name] = _read(index, dating, all_week), dating
+        indexes[name] = read_as(index, dating, all_week), dating
 
     for each in sets:
-        if not _is_open(each):
-            dated_sets.append(without_evidence(each, all_week))
+        if not _is_ambiguous(each):
+            dated_sets.append(read_as(each, None, all_week))
             continue
         rows_by_dating: dict[str | None, list[int]] = {}
         homes = [roles.index_of(name) if name in roles.row_of else name for name in each.names]
@@ -77,7 +70,7 @@ def dated(
             index, shared = indexes.get(home) or indexes[roles.indexes[0]]
             rows = [row for row, own in enumerate(homes) if own == home]
             if (index.spacing, index.usual_day) == (each.spacing, each.usual_day):
-                rows_by_dating.setdefault(shared, []).extend(rows)  # Dated alike, so read alike.
+                rows_by_dating.setdefault(shared, []).extend(rows)  # Dated as its index is.
             elif home not in indexes:  # A factor or a currency need not move with the index.
                 rows_by_dating.setdefault(None, []).extend(rows)
             else:
@@ -89,28 +82,25 @@ def dated(
                     elif why:
                         failures[why.series] = why
         dated_sets += [
-            _read(each.rows(sorted(rows)), how, all_week) for how, rows in rows_by_dating.items()
+            read_as(each.rows(sorted(rows)), how, all_week) for how, rows in rows_by_dating.items()
         ]
     return dated_sets, failures, decided
-
-
-def _read(series: SeriesSet, dating: str | None, all_week: bool) -> SeriesSet:
-    return read_as(series, dating, all_week) if dating else without_evidence(series, all_week)
 
 
 def _datings(
     series: SeriesSet, reference: SeriesSet, all_week: bool
 ) -> Iterator[tuple[str | None, Notice | None]]:
-    """Each series' reading, None if it is unclear, and what there is to say about it."""
-    sources, likelihoods = [origin.source for origin in series.origins], {}
+    """Each series' dating, None if it is unclear, and what there is to say about it."""
+    sources = [origin.source for origin in series.origins]
+    files, likelihoods = comoving.files_of(sources), {}
     for dating in (LABEL, DAY_OF_PRICE):
         read = read_as(series, dating, all_week)
-        means, files = comoving.by_source(sources, comoving.log_moves(read))
+        means = comoving.file_means(files, comoving.log_moves(read))
         on_first = read.closing == FIRST and reference.spacing == "daily"
         level = comoving.log_level(reference, read.dates + on_first * DAY, forward=on_first)
-        t, n = (v[files, 0] for v in comoving.t_values(means, np.diff(level, prepend=np.nan)[None]))
-        likelihoods[dating] = n / 2 * np.log1p(np.fmax(t, 0) ** 2 / np.maximum(n - 2, 1))
-    custom, unit = customary(series), "week" if series.spacing == "weekly" else "month"
+        r, n = comoving.correlations(means, np.diff(level, prepend=np.nan))
+        likelihoods[dating] = (-n / 2 * np.log1p(-(r.clip(0) ** 2)))[files]
+    custom, unit = _customary(series), "week" if series.spacing == "weekly" else "month"
     day = WEEKDAYS[series.usual_day or 0].capitalize() + "s" if unit == "week" else "the 1st"
     leads = likelihoods[LABEL] - likelihoods[DAY_OF_PRICE]
     for name, source, lead in zip(series.names, sources, leads.tolist(), strict=True):
@@ -120,21 +110,17 @@ def _datings(
             yield custom, None
         elif abs(lead) < limits.DATING_CLEAR:
             coarse = reference.spacing != "daily" and (series.usual_day or 0) < _FRIDAY
-            # Against weeks that end on another day, neither reading would help.
+            # Against weeks that end on another day, neither dating would help.
             yield (DAY_OF_PRICE, None) if coarse else (None, notice("dates_unclear", name, **about))
         else:
-            yield (
-                best,
-                notice(
-                    f"dated_{best}",
-                    name,
-                    sure=abs(lead) > limits.DATING_CERTAIN or not custom,
-                    **about,
-                ),
-            )
+            sure = abs(lead) > limits.DATING_CERTAIN or not custom
+            yield best, notice(f"dated_{best}", name, sure=sure, **about)
 
 
-def read_as(series: SeriesSet, dating: str, all_week: bool = False) -> SeriesSet:
+def read_as(series: SeriesSet, dating: str | None = None, all_week: bool = False) -> SeriesSet:
+    """The set on its closing days. Without a `dating`, custom decides."""
+    on_a_weekend = (series.usual_day or 0) > _FRIDAY
+    dating = dating or _customary(series) or (LABEL if on_a_weekend else DAY_OF_PRICE)
     if not len(series.dates):
         return series
     if series.spacing == "monthly":
@@ -157,14 +143,12 @@ def _months(series: SeriesSet, dating: str) -> SeriesSet:
     written, starts = series.written, month_start(series.written)
     early = written - starts < EARLY_DAYS * DAY
     if series.usual_day not in (1, None) or not early.any():
-        return replace(
-            series, closing=OWN if series.usual_day == NO_USUAL_DAY else series.usual_day
-        )
+        closing = OWN if series.usual_day == NO_USUAL_DAY else series.usual_day
+        return replace(series, closing=closing)
     if dating == DAY_OF_PRICE:  # Such a price closes the month before.
         early &= np.append(True, starts[1:] != starts[:-1])
         dates = np.where(early, starts - DAY, written)
-        moved = replace(series, dates=dates, closing=FIRST if series.usual_day else None)
-        return _in_order(moved)
+        return _in_order(replace(series, dates=dates, closing=FIRST if series.usual_day else None))
     labels = early
     if not series.usual_day:
         # Among month ends, a lone 1st is the day of its price, such as the day of the download.

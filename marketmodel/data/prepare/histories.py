@@ -65,7 +65,8 @@ def with_histories(
 
 def _empty_faults(group: GroupSeries, returns: GroupReturns, last: np.datetime64) -> list[Notice]:
     """Empty the returns that rest on a probably wrong price, and list such prices up to `last`."""
-    (stocks, pairs), causes = group.conversions, []
+    stocks, pairs = group.conversions
+    causes: list[Notice] = []
     for odd in returns.odd:
         for at in np.flatnonzero(odd.is_fault).tolist():
             users = [odd.rows[at], *stocks[pairs == odd.rows[at]]]

@@ -33,14 +33,14 @@ def of_stocks(
 ) -> OddPrices:
     """A move is measured by what the index does not explain, in units of its usual size."""
     level = _level(index, series)
-    seams = _seams(series)
-    move = moves.find(series, level, limits.LEAST_STOCK_MOVE, seams)
+    move = moves.find(series, level, limits.LEAST_STOCK_MOVE)
     # On the market's wild days, stocks part from it by more too.
     turbulence = np.fmax(divide(abs(move.reference), limits.WILD_DAY_Z * move.reference_scale), 1)
     scale, size = move.residual_scale * turbulence, abs(move.size)
     z, spike, step = abs(move.residual) / scale, move.spike, ~move.spike
     adjusted = np.array([bool(origin.adjusted) for origin in series.origins])[move.rows]
-    by_heading = np.array(["adj" in o.column.casefold() for o in series.origins])[move.rows]
+    headed_so = np.array(["adj" in origin.column.casefold() for origin in series.origins])
+    by_heading = adjusted & headed_so[move.rows]
     apart = series.dates[move.columns] - series.dates[move.previous]
     daily = series.spacing == "daily"
     overnight = daily & (apart <= limits.LONGEST_OVERNIGHT)
@@ -48,59 +48,40 @@ def of_stocks(
     round_trip = abs(move.residual_back) <= np.minimum(
         limits.ROUND_TRIP_Z * scale, limits.ROUND_TRIP_SHARE * size
     )
-    crash = (
-        (turbulence > limits.CRASH_TURBULENCE)
-        & (move.reference * move.size > 0)
-        & (z < limits.CRASH_Z)
-    )
+    crash = (turbulence > limits.CRASH_TURBULENCE) & (move.reference * move.size > 0)
+    crash &= z < limits.CRASH_Z
     rebounds = -move.back * np.sign(move.size) > limits.REBOUND * size
     ratio = np.exp(abs(move.residual).clip(max=10))
     whole_ratio = abs(np.log(ratio / ratio.round())) <= limits.WHOLE_RATIO_Z * scale
-    verdicts = {
-        ("spike", Severity.CANNOT_BE_REAL): spike & (size >= limits.WILD_MOVE),
-        ("unit_step", Severity.CANNOT_BE_REAL): step & (size > limits.UNIT_STEP),
-        ("seam_step", Severity.UNLIKELY): step
-        & _at(move, seams, series)
-        & (z >= limits.SEAM_Z)
-        & (size >= limits.SEAM_STEP),
-        ("spike", Severity.UNLIKELY): spike
-        & round_trip
-        & (z >= (limits.DAILY_SPIKE_Z if daily else limits.SPIKE_Z))
-        & (size >= limits.SPIKE),
-        ("split_step", Severity.UNLIKELY): step
-        & ~adjusted
-        & np.where(
-            daily,
-            overnight & (size >= limits.SPLIT) & (z >= limits.OVERNIGHT_SPLIT_Z) & ~crash,
-            (size >= limits.COARSE_SPLIT) & (z >= limits.COARSE_SPLIT_Z) & ~rebounds,
-        ),
-        ("split_in_adjusted", Severity.UNLIKELY): step
-        & adjusted
-        & by_heading
-        & overnight
-        & (size >= limits.SPLIT)
-        & whole_ratio
-        & (z >= limits.ADJUSTED_SPLIT_Z),
-    }
     ends = series.values[move.rows, move.previous], series.values[move.rows, move.columns]
-    ticks = are_shares & (np.minimum(*ends) < limits.PENNY_PRICE) & (size < limits.WILD_MOVE)
+    wild = size >= limits.WILD_MOVE
+    ticks = are_shares & (np.minimum(*ends) < limits.PENNY_PRICE) & ~wild
     # A new listing can double from its first price, which may be the offer's.
-    debut = move.previous == series.listed[0][move.rows]
-    verdicts["split_step", Severity.UNLIKELY] &= ~(
-        are_shares & debut & overnight & (move.size > 0) & (size < limits.WILD_MOVE)
-    )
-    for kind in verdicts:
-        if kind[0] != "seam_step":
-            verdicts[kind] &= ~ticks
+    debut = are_shares & (move.previous == series.listed[0][move.rows]) & (move.size > 0) & ~wild
+    doubles_overnight = overnight & (size >= limits.SPLIT)
+    if daily:
+        like_a_split = doubles_overnight & (z >= limits.OVERNIGHT_SPLIT_Z) & ~crash & ~debut
+    else:
+        like_a_split = (size >= limits.COARSE_SPLIT) & (z >= limits.COARSE_SPLIT_Z) & ~rebounds
+    plain_split = doubles_overnight & whole_ratio & (z >= limits.ADJUSTED_SPLIT_Z)
+    typo = round_trip & (size >= limits.SPIKE)
+    typo &= z >= (limits.DAILY_SPIKE_Z if daily else limits.SPIKE_Z)
+    rescaled = move.at_seam & (z >= limits.SEAM_Z) & (size >= limits.SEAM_STEP)
+    verdicts = [
+        ("spike", Severity.CANNOT_BE_REAL, spike & wild),
+        ("unit_step", Severity.CANNOT_BE_REAL, step & (size > limits.UNIT_STEP)),
+        ("seam_step", Severity.UNLIKELY, step & rescaled),
+        ("spike", Severity.UNLIKELY, spike & typo & ~ticks),
+        ("split_step", Severity.UNLIKELY, step & like_a_split & ~adjusted & ~ticks),
+        ("split_in_adjusted", Severity.UNLIKELY, step & plain_split & by_heading & ~ticks),
+    ]
     off_ratio = abs(abs(move.residual) - limits.THREE_FOR_TWO) > limits.THREE_FOR_TWO_Z * scale
     off_ratio &= move.size > -limits.THREE_FOR_TWO  # A larger fall may be 5 for 3, or 7 for 4.
     smallest = np.where(adjusted | (overnight & step & off_ratio), limits.SPLIT, limits.SMALL_SPLIT)
-    striking = (size >= limits.WILD_MOVE) | ((z >= limits.STRIKING_Z) & (size >= smallest))
-    striking |= overnight & (size >= limits.SPLIT)
+    striking = wild | doubles_overnight | ((z >= limits.STRIKING_Z) & (size >= smallest))
     odd = striking | (z >= limits.LARGE_Z)
     moderate = daily & (size < limits.SPLIT) & (z < limits.CRASH_Z)
-    with_market = _on_wild_days(move, level, daily) & (size < limits.WILD_MOVE)
-    with_market &= moderate | _has_company(move)
+    with_market = _on_wild_days(move, level, daily) & ~wild & (moderate | _has_company(move))
     return _classified(series, move, verdicts, odd & ~with_market, striking, move.residual, data)
 
 
@@ -125,8 +106,7 @@ def _has_company(move: moves.Moves) -> Array:
 
 def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> OddPrices:
     """A move is measured by the index's own usual size. The stocks bear it out, or deny it."""
-    seams = _seams(series)
-    move = moves.find(series, _level(stocks, series), limits.LEAST_INDEX_MOVE, seams)
+    move = moves.find(series, _level(stocks, series), limits.LEAST_INDEX_MOVE)
     size, z, spike = abs(move.size), abs(move.size) / move.scale, move.spike
     # What the stocks would have done, had the move been real; and their noise, over two legs less.
     expected = move.correlation * divide(move.reference_scale, move.scale) * move.size
@@ -138,24 +118,17 @@ def of_index(series: SeriesSet, stocks: SeriesSet | None, data: Data) -> OddPric
     real = (followed > limits.FOLLOWED) & (divide(abs(move.reference), noise) > limits.FOLLOWED_Z)
     denied = (followed < limits.DENIED) & (shortfall > limits.DENIED_Z)
     unreal = (~real & (z >= limits.UNCONFIRMED_Z)) | (denied & (z >= limits.INDEX_SPIKE_Z))
-    verdicts = {
-        ("spike", Severity.CANNOT_BE_REAL): spike & ((size >= limits.WILD_MOVE) | unreal),
-        ("unit_step", Severity.CANNOT_BE_REAL): ~spike & (size > limits.UNIT_STEP),
-        ("seam_step", Severity.UNLIKELY): ~spike
-        & _at(move, seams, series)
-        & (z >= limits.SEAM_Z)
-        & ~real,
-        ("index_step", Severity.UNLIKELY): ~spike & unreal & (size >= limits.SPLIT),
-    }
+    verdicts = [
+        ("spike", Severity.CANNOT_BE_REAL, spike & ((size >= limits.WILD_MOVE) | unreal)),
+        ("unit_step", Severity.CANNOT_BE_REAL, ~spike & (size > limits.UNIT_STEP)),
+        ("seam_step", Severity.UNLIKELY, ~spike & move.at_seam & (z >= limits.SEAM_Z) & ~real),
+        ("index_step", Severity.UNLIKELY, ~spike & unreal & (size >= limits.SPLIT)),
+    ]
     unfollowed = (followed < limits.FOLLOWED) & (shortfall > limits.FOLLOWED_Z)
-    lasting = ((z >= limits.UNCONFIRMED_Z) & (size >= limits.INDEX_STEP)) | (
-        unfollowed & (z >= limits.UNFOLLOWED_STEP_Z)
-    )
-    odd = ~real & np.where(
-        spike,
-        (z >= limits.INDEX_SPIKE_Z) | (unfollowed & (z >= limits.UNFOLLOWED_SPIKE_Z)),
-        lasting,
-    )
+    odd_spike = (z >= limits.INDEX_SPIKE_Z) | (unfollowed & (z >= limits.UNFOLLOWED_SPIKE_Z))
+    odd_step = (z >= limits.UNCONFIRMED_Z) & (size >= limits.INDEX_STEP)
+    odd_step |= unfollowed & (z >= limits.UNFOLLOWED_STEP_Z)
+    odd = ~real & np.where(spike, odd_spike, odd_step)
     striking = ~real & (size >= limits.SMALL_SPLIT)
     return _classified(series, move, verdicts, odd | striking, striking, move.size, data)
 
@@ -166,36 +139,24 @@ def _level(reference: SeriesSet | None, series: SeriesSet) -> Array:
     return comoving.log_level(reference, series.dates)
 
 
-def _seams(series: SeriesSet) -> Array:
-    return np.array(
-        [
-            row * len(series.dates) + column
-            for row, origin in enumerate(series.origins)
-            for seam in origin.seams
-            for column in np.flatnonzero(series.written == np.datetime64(seam))
-        ],
-        int,
-    )
-
-
-def _at(move: moves.Moves, cells: Array, series: SeriesSet) -> Array:
-    return np.isin(move.rows * len(series.dates) + move.columns, cells)
-
-
 def _classified(
     series: SeriesSet,
     move: moves.Moves,
-    verdicts: dict[tuple[str, Severity], Array],
+    verdicts: list[tuple[str, Severity, Array]],
     odd: Array,
     striking: Array,
     error: Array,
     data: Data,
 ) -> OddPrices:
     """The first verdict that fits each move. Returns hold no splits, so they are only flagged."""
-    fits = [where & series.is_prices for where in verdicts.values()]
-    could_be = np.where(move.spike, "odd_spike", "odd_step") if series.is_prices else "odd_return"
-    code = np.select(fits, [name for name, _ in verdicts], could_be).astype(object)
-    severity = np.select(fits, [int(level) for _, level in verdicts], int(Severity.COULD_BE_REAL))
+    codes, severities, fits = zip(
+        *(verdicts if series.is_prices else ()),
+        ("odd_spike", Severity.COULD_BE_REAL, move.spike),
+        ("odd_step" if series.is_prices else "odd_return", Severity.COULD_BE_REAL, ~move.spike),
+        strict=True,
+    )
+    first = np.argmax(fits, axis=0)
+    code, severity = np.array(codes, object)[first], np.array(severities)[first]
     kept = odd | (severity > Severity.COULD_BE_REAL)
     for row, name in enumerate(series.names if data.accept else ()):
         for day in data.accept.get(name, ()):

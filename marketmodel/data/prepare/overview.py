@@ -25,7 +25,7 @@ def overview(panels: Sequence[Panel]) -> tuple[pd.DataFrame, list[Notice]]:
             units.as_log_returns(series, (), plain)
         except Stopped as stop:
             notes.append(stop.lead)
-        rows += [_describe(dating.without_evidence(series.only(name))) for name in series.names]
+        rows += [_describe(dating.read_as(series.only(name))) for name in series.names]
     return pd.DataFrame(rows), notes
 
 

@@ -55,9 +55,8 @@ def period_end(days: Days, frequency: str, closing: Closing = None) -> Array:
         own = _month_close(days, closing)
         return np.where(days <= own, own, _month_close(days, closing, 1))
     if frequency == "weekly":
-        return np.asarray(
-            days + (WEEKDAYS.index(str(closing or "friday")) - weekday(days)) % 7 * DAY
-        )
+        closing_weekday = WEEKDAYS.index(str(closing or "friday"))
+        return np.asarray(days + (closing_weekday - weekday(days)) % 7 * DAY)
     return days
 
 

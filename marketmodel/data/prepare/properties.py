@@ -7,7 +7,7 @@ true of a bond fund, a gold miner or a penny stock, and is a flag.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
 from pathlib import PurePath
@@ -15,32 +15,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from marketmodel.core.arrays import (
-    BLOCK,
-    Array,
-    blocks,
-    divide,
-    on_threads,
-    row_means,
-    runs,
-    stacked,
-    take,
-)
+from marketmodel.core.arrays import Array, divide, in_blocks, runs, take
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data import thresholds as limits
 from marketmodel.data.prepare import comoving
 from marketmodel.data.prepare.periods import DAY, month_start, weekday
-from marketmodel.data.prepare.relation import REVERSED, Reference, Relation, z_of
+from marketmodel.data.prepare.relation import REVERSED, Reference, Relation, Rival, z_of
 from marketmodel.data.prepare.series import row_counts
 from marketmodel.data.prices import Origin
 
-_STRETCHES = (
-    "unchanged_prices",
-    "equal_steps",
-    "repeats_itself",
-    "relation_vanishes",
-    "changes_scale",
-)
 # Robert Shiller's ie_data has "S&P Comp.", and the OECD's share prices on FRED start SPASTT01.
 _AVERAGES = re.compile(
     r"(month|week)(ly)?[ _-]*(average|avg|mean)|\b(average|avg|mean)[ _.-]*(close|price|of daily)"
@@ -118,9 +101,7 @@ def check_returns(returns: ReturnsToCheck, accepted: Collection[str] = ()) -> Da
 
     Nothing is said of the `accepted` series.
     """
-    if np.count_nonzero(np.isfinite(returns.index)) < limits.FEWEST_RETURNS or not len(
-        returns.names
-    ):
+    if not len(returns.names) or np.isfinite(returns.index).sum() < limits.FEWEST_RETURNS:
         return DataCheck({}, [], frozenset())
     stocks = _Tests(returns, returns.names, returns.stocks, returns.risk_free)
     failures, misaligned, clear = stocks.alignment()
@@ -150,24 +131,23 @@ class _Tests:
         reference: Array | None = None,
     ) -> None:
         self.returns, self.names, self.values, self.rate = returns, names, values, rate
+        self.sources = returns.sources or ["the table"] * len(names)
         self.labels = returns.labels.astype(str)
         self.per_year = float(np.nan_to_num(returns.per_year, nan=12))
         self.x = _total(returns.index, returns.risk_free) if reference is None else reference
         self.reference, self.terms = Reference(self.x, self.per_year), _terms(self.x)
-        pieces = list(blocks(len(values), len(self.x), BLOCK))
-        parts = on_threads(lambda rows: self._measured(self.own(rows)), pieces)
-        self.relation, self.profile = stacked(parts)
+        self.relation, self.profile = in_blocks(self._statistics, values)
         self.tested = (self.relation.n >= limits.FEWEST_RETURNS) & (self.profile.size > 0)
-        self.tries = np.ones(len(names))
+        self.tries = np.ones(len(names))  # Series that could look late by chance; see `alignment`.
         if reference is None:  # An index may be fitted on itself.
             self.tested &= np.array(names) != returns.index_name
 
-    def own(self, rows: slice | Array | int) -> Array:
+    def total(self, rows: slice | Array | int) -> Array:
         """With the rate put back, which would hide a return of exactly 0."""
         return _total(self.values[rows], self.rate)
 
-    def _measured(self, values: Array) -> tuple[Relation, _Profile]:
-        y = values.astype("f4")
+    def _statistics(self, values: Array) -> tuple[Relation, _Profile]:
+        y = _total(values, self.rate).astype("f4")
         present = (np.abs(y) < 1e15) & self.reference.known
         np.copyto(y, 0, where=~present)
         return self.reference.relate(y, present), _profile(y, present, self.terms)
@@ -194,7 +174,7 @@ class _Tests:
         A file whose mean return is out of step fails as a whole. One that is in step vouches for
         its stocks, which then need stronger evidence against them.
         """
-        own, sources = self.relation, self.returns.sources or ["the table"] * len(self.names)
+        own = self.relation
 
         def beyond_doubt(relation: Relation, tries: int, thin: Array) -> Array:
             rival = relation.rival
@@ -206,35 +186,28 @@ class _Tests:
             )
 
         alone = beyond_doubt(own, self.tested.sum(), self.is_thin)
-        files = np.unique(sources, return_inverse=True)[1]
-        company = np.bincount(files, self.tested)[files]
-        thin_files = np.bincount(files, self.is_thin & self.tested)[files] > company / 2
+        files = comoving.files_of(self.sources)
+        file_size = np.bincount(files, self.tested)[files]
+        thin_files = np.bincount(files, self.is_thin & self.tested)[files] > file_size / 2
         # A few spoilt columns must not take the sound ones beside them down too.
-        strays = alone & (np.bincount(files, alone)[files] <= company / 2)
+        strays = alone & (np.bincount(files, alone)[files] <= file_size / 2)
         values = np.where(strays[:, None], np.nan, self.values) if strays.any() else self.values
-        means, file_of = comoving.by_source(sources, values)
-        of_files = own if means is values else self._measured(_total(means, self.rate))[0]
-        shared = take(of_files, file_of)
+        means = comoving.file_means(files, values)
+        of_files = own if means is values else self._statistics(means)[0]
+        shared = take(of_files, files)
         clear = (own.z > limits.VOUCHING_Z) & (own.rival.lead < 0)
-        with_file = beyond_doubt(shared, len(means), thin_files) & (company > 1) & ~alone
+        with_file = beyond_doubt(shared, len(means), thin_files) & (file_size > 1) & ~alone
         spared = (own.rival.lead < 0) & (own.z**2 / 2 > limits.MISALIGNED + np.log(len(files)))
         with_file &= ~(spared & shared.rival.is_whole)
-        vouched = (company >= limits.WITNESSES) & (shared.z > limits.VOUCHING_Z)
+        vouched = (file_size >= limits.WITNESSES) & (shared.z > limits.VOUCHING_Z)
         vouched &= shared.rival.lead < 0
-        hinted = own.rival.lead > np.where(
-            vouched, limits.VOUCHED_MISALIGNED, limits.MAYBE_MISALIGNED
-        )
-
-        def worded(code: str, where: Array, relation: Relation) -> Iterator[Notice]:
-            rival, (first, last) = relation.rival, map(self.label, relation.rival.stretch)
-            seen = {"t_off": rival.z, "t_on_time": rival.z_on_time, "lag": rival.lag}
-            seen |= {"whole": rival.is_whole, "first": first, "last": last}
-            return map(_with_shift, self.notices(code, where, source=np.array(sources), **seen))
+        least_lead = np.where(vouched, limits.VOUCHED_MISALIGNED, limits.MAYBE_MISALIGNED)
+        hinted = own.rival.lead > least_lead
 
         kind = "days" if self.returns.unit == "day" else "periods"
         failures = [
-            *worded(f"{kind}_out_of_step", alone, own),
-            *worded(f"file_{kind}_out_of_step", with_file, shared),
+            *self._out_of_step(f"{kind}_out_of_step", alone, own.rival),
+            *self._out_of_step(f"file_{kind}_out_of_step", with_file, shared.rival),
         ]
         enough = limits.DELAY_Z_DAILY if self.returns.unit == "day" else limits.DELAY_Z
 
@@ -244,29 +217,41 @@ class _Tests:
             return np.asarray(off > np.maximum(_among(enough, tries), share))
 
         # Of many stocks, one looks late by chance, unless it is thin or its whole file is late.
-        self.tries = np.where(is_delayed(shared, 1) | self.is_thin, 1, company)
+        self.tries = np.where(is_delayed(shared, 1) | self.is_thin, 1, file_size)
         off, delayed = np.maximum(own.z_late, own.z_early), is_delayed(own, self.tries)
         hinted &= ~(delayed & (own.z > limits.RELATED_Z) & own.rival.is_whole)
         hinted &= ~(self.is_thin & (own.rival.lag > 0))
         delayed &= ~hinted
         flags = [
-            *worded("maybe_out_of_step", hinted, own),
+            *self._out_of_step("maybe_out_of_step", hinted, own.rival),
             *self.notices("partly_late", delayed & (own.z_late == off), t_off=off, t_on_time=own.z),
             *self.notices("partly_early", delayed & (own.z_late < off), t_off=off, t_on_time=own.z),
         ]
         return {why.series: why for why in failures}, flags, clear & self.tested
 
+    def _out_of_step(self, code: str, where: Array, rival: Rival) -> Iterator[Notice]:
+        unit, index = self.returns.unit, self.returns.index_name
+        for row in np.flatnonzero(where & self.tested).tolist():
+            lag, name, source = int(rival.lag[row]), self.names[row], self.sources[row]
+            seen = {"t_off": float(rival.z[row]), "t_on_time": float(rival.z_on_time[row])}
+            why = notice(code, name, source=source, unit=unit, index=index, lag=lag, **seen)
+            why = why.plus(shift=_shift(lag, unit), when="")
+            if not rival.is_whole[row]:
+                first, last = self.label(np.array(take(rival.stretch, row))).tolist()
+                why = why.plus(first=first, last=last, when=f" from about {first} to {last}")
+            yield why
+
     def relatedness(self, explained: Collection[str]) -> Iterator[Notice]:
         own = self.relation
-        open_ = ~np.isin(self.names, list(explained))
+        unexplained = ~np.isin(self.names, list(explained))
         usual = np.maximum(z_of(np.array(limits.USUAL_CORRELATION), own.n), 1e-9)
         slight = np.maximum(z_of(np.array(limits.SLIGHT_CORRELATION), own.n), limits.RELATED_Z)
         least = np.minimum(usual / 2 - limits.UNRELATED_LEAD / usual, slight)
         against = own.z < -limits.RELATED_Z
-        yield from self.notices("moves_against", against & open_, correlation=own.correlation)
+        yield from self.notices("moves_against", against & unexplained, correlation=own.correlation)
         absent = (own.z < least) & ~against
-        yield from self.notices("unrelated", absent & open_, correlation=own.correlation)
-        yield from self.vanishing("relation_vanishes", open_ & ~absent & ~against)
+        yield from self.notices("unrelated", absent & unexplained, correlation=own.correlation)
+        yield from self.vanishing("relation_vanishes", unexplained & ~absent & ~against)
 
     def vanishing(self, code: str, where: Array) -> Iterator[Notice]:
         weak = self.relation.weakest
@@ -293,7 +278,8 @@ class _Tests:
         together = (z + own.z_late) / np.sqrt(2)
         averaged = together > _among(limits.AVERAGED_Z, self.tries)
         averaged &= rho > limits.AVERAGED_AUTOCORRELATION
-        averaged &= (own.z_late > limits.DELAY_SHARE * own.z) & (own.z > own.z_late / 3)
+        averaged &= own.z_late > limits.DELAY_SHARE * own.z
+        averaged &= own.z > limits.AVERAGED_ON_TIME_SHARE * own.z_late
         averaged &= follows_reference and self.returns.unit != "day"
         yield from self.notices("averaged", averaged, autocorrelation=rho)
         yield from self.notices("autocorrelated", strong & (z > 0) & ~averaged, autocorrelation=rho)
@@ -328,22 +314,21 @@ class _Tests:
 
     def _halt(self, row: int) -> Notice | None:
         """The longest run of one price, if it is long. A blank does not end it."""
-        values = self.own(row)
+        values = self.total(row)
         periods = np.flatnonzero(~np.isnan(values))
         _, first, last = runs((values[periods] == 0)[None])
         at = (last - first).argmax()
         start, end = periods[[first[at], last[at]]]
         prices = int(end - start) + 2
-        if last[at] - first[at] + 2 < limits.STALE_RUN.get(
-            self.returns.unit, limits.STALE_RUN["day"]
-        ):
+        shortest = limits.STALE_RUN.get(self.returns.unit, limits.STALE_RUN["day"])
+        if last[at] - first[at] + 2 < shortest:
             return None
         since, until = self.label(np.array([start - 1, end])).tolist()
         return notice("unchanged_prices", self.names[row], prices=prices, first=since, last=until)
 
     def _repeated_block(self, row: int, fewest: float) -> Iterator[Notice]:
         """Coarse prices repeat by chance, but not at one distance."""
-        keys = _triples(np.nan_to_num(self.own(row)).astype("f4")[None])[0]
+        keys = _triples(np.nan_to_num(self.total(row)).astype("f4")[None])[0]
         order = np.argsort(keys, kind="stable")
         twins = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
         distances = order[twins + 1] - order[twins]
@@ -383,27 +368,23 @@ class _Tests:
         close &= abs(np.diff(own.size[rows])) <= tolerance
         for one, other in zip(rows[:-1][close].tolist(), rows[1:][close].tolist(), strict=True):
             same = abs(self.values[one] - self.values[other]) <= limits.SAME_RETURN * own.size[one]
-            if (share := float(np.count_nonzero(same & (self.own(one) != 0)) / n[one])) > 0.5:
+            share = float(np.count_nonzero(same & (self.total(one) != 0)) / n[one])
+            if share > limits.TWIN_SHARE:
                 for row, twin in ((one, other), (other, one)):
                     seen = {"other": self.names[twin], "share": share, "unit": self.returns.unit}
                     yield notice("copy", self.names[row], **seen)
-
-    def sampled(self) -> Array:
-        """The returns of enough of the tested series to speak for all."""
-        rows = np.flatnonzero(self.tested)
-        return self.own(rows[:: 1 + len(rows) // comoving.ENOUGH_STOCKS])
 
     def _better_index(self, calm: Array) -> Iterator[Notice]:
         """A calm stock that the rest follow more closely than the index may be the index."""
         rest = np.setdiff1d(np.flatnonzero(self.tested), calm)
         if len(rest) < limits.WITNESSES:
             return
-        mean = _mean(self.own(rest[:: 1 + len(rest) // comoving.ENOUGH_STOCKS]))
-        rivals = np.vstack([self.x, self.own(calm[: comoving.ENOUGH_STOCKS])])
-        t, n = (each[:, 0] for each in comoving.t_values(rivals, mean[None]))
-        r = np.nan_to_num(divide(t, np.sqrt(t**2 + np.maximum(n - 2, 0))))
+        mean = comoving.mean_return(self.total(comoving.enough_of(rest)))
+        rivals = np.vstack([self.x, self.total(calm[: comoving.ENOUGH_STOCKS])])
+        r, n = comoving.correlations(rivals, mean)
         r[n < n[0] / 2] = 0
-        if (best := int(r.argmax())) and r[best] > max(r[0] + limits.BETTER_INDEX, limits.CALM):
+        best = int(r.argmax())
+        if r[best] > max(r[0] + limits.BETTER_INDEX, limits.BETTER_INDEX_CORRELATION):
             yield notice("better_index", self.returns.index_name, other=self.names[calm[best - 1]])
 
 
@@ -416,21 +397,12 @@ def _total(excess: Array, rate: Array | None) -> Array:
     return excess if rate is None else excess + rate
 
 
-def _mean(stocks: Array) -> Array:
-    return row_means(stocks.T, np.isfinite(stocks.T))
-
-
-def _with_shift(why: Notice) -> Notice:
-    """With the better alignment in words, such as "one month late"."""
-    values = dict(why.values)
-    lag, unit, whole = values["lag"], values["unit"], values.pop("whole")
+def _shift(lag: int, unit: str) -> str:
+    """A better alignment in words, such as "one month late"."""
+    if lag == REVERSED:
+        return "in reverse order"
     side = "late" if lag > 0 else "early"
-    shift = f"one {unit} {side}" if abs(lag) == 1 else f"{abs(lag)} {unit}s {side}"
-    when = "" if whole else f" from about {values['first']} to {values['last']}"
-    values |= {"shift": "in reverse order" if lag == REVERSED else shift, "when": when}
-    if whole:
-        del values["first"], values["last"]
-    return Notice(why.code, why.series, values)
+    return f"one {unit} {side}" if abs(lag) == 1 else f"{abs(lag)} {unit}s {side}"
 
 
 def _triples(y: Array) -> Array:
@@ -466,9 +438,7 @@ def _profile(y: Array, present: Array, terms: Array) -> _Profile:
     keys.sort(axis=1)
     same = (np.abs(y - x) < (limits.SAME_RETURN * size)[:, None]) & moved
     # Putting the rate back leaves equal returns a rounding error apart.
-    highest, lowest = (
-        limit(y, axis=1)[:, None] * np.float32(1 - 1e-5) for limit in (np.max, np.min)
-    )
+    highest, lowest = np.array([y.max(axis=1), y.min(axis=1)])[..., None] * np.float32(1 - 1e-5)
     variances = np.vecdot(y, y) - y.sum(axis=1) ** 2 / n, xx - sx**2 / n
     return _Profile(
         size=size,
@@ -491,8 +461,10 @@ def _of_regressors(returns: ReturnsToCheck, stocks: _Tests) -> Iterator[Notice]:
     """The index is held against its stocks' mean, and the factors against the index."""
     if not stocks.tested.any():
         return
-    sampled = stocks.sampled()
-    index = _Tests(returns, [returns.index_name], stocks.x[None], None, _mean(sampled))
+    sampled = stocks.total(comoving.enough_of(np.flatnonzero(stocks.tested)))
+    index = _Tests(
+        returns, [returns.index_name], stocks.x[None], None, comoving.mean_return(sampled)
+    )
     yield from index.predictability()
     yield from index.freshness()
     yield from index.steadiness()
@@ -512,17 +484,16 @@ def _of_regressors(returns: ReturnsToCheck, stocks: _Tests) -> Iterator[Notice]:
     y, x = np.where(present, sampled, 0), np.where(present, stocks.x, 0)
     residuals = y - np.nan_to_num(divide(np.vecdot(x, y), np.vecdot(x, x)))[:, None] * x
     for row in np.flatnonzero(factors.tested).tolist():
-        factor = Reference(factors.own(row), stocks.per_year)
+        factor = Reference(factors.total(row), stocks.per_year)
         shared = present & factor.known
         r = factor.correlations(factor.scores(residuals * shared, shared), shared)
         z = np.sqrt(np.mean(z_of(r, shared.sum(axis=1)[:, None]) ** 2, axis=0))
         best = int(z.argmax())
         clear = z[best] > limits.FACTOR_OFF_Z * (1 + len(sampled) ** -0.5)
         if clear and z[0] < limits.ON_TIME_SHARE * z[best]:
-            seen = {"lag": -int(factor.lags[best]), "unit": returns.unit, "whole": True}
-            yield _with_shift(
-                notice("factor_out_of_step", factors.names[row], first="", last="", **seen)
-            )
+            lag, name, unit = -int(factor.lags[best]), factors.names[row], returns.unit
+            shift = _shift(lag, unit)
+            yield notice("factor_out_of_step", name, lag=lag, unit=unit, shift=shift, when="")
 
 
 def with_daily_evidence(coarse: Sequence[Notice], daily: DataCheck) -> list[Notice]:
@@ -532,10 +503,11 @@ def with_daily_evidence(coarse: Sequence[Notice], daily: DataCheck) -> list[Noti
     """
     by_chance = (*Property.ALIGNED.value, "unrelated", "relation_vanishes", "averaged")
     flags = [f for f in coarse if not (f.code in by_chance and f.series in daily.on_time)]
-    flags += [f for f in daily.flags if f.code in _STRETCHES]
+    stale = ("unchanged_prices", "equal_steps", "repeats_itself")
+    flags += [f for f in daily.flags if f.code in (*stale, "relation_vanishes", "changes_scale")]
     # One day off, as across time zones, hardly changes a longer return.
     shifted = (why for why in daily.failures.values() if abs(why.values["lag"]) != 1)
-    return flags + [Notice("maybe_out_of_step", why.series, why.values) for why in shifted]
+    return flags + [replace(why, code="maybe_out_of_step") for why in shifted]
 
 
 def headed_as_averages(name: str, origin: Origin) -> Notice | None:
@@ -554,8 +526,8 @@ def _high_rate(returns: ReturnsToCheck) -> Iterator[Notice]:
     if returns.rate_name is None or returns.risk_free is None:
         return
     annual = np.nan_to_num(returns.risk_free * returns.per_year)
-    is_old = returns.labels.astype(str) < "1991"
-    high = annual > np.where(is_old, limits.HIGH_RATE_BEFORE_1991, limits.HIGH_RATE)
+    is_old = returns.labels.astype(str) < limits.LOW_RATES_SINCE
+    high = annual > np.where(is_old, limits.EARLIER_HIGH_RATE, limits.HIGH_RATE)
     is_named_so = _YIELD.fullmatch(returns.rate_name) and annual.max() > limits.NAMED_YIELD
     if is_named_so or np.count_nonzero(high) >= max(returns.per_year / 4, 1):
         at = int(annual.argmax())

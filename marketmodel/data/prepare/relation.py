@@ -97,9 +97,8 @@ class Reference:
         self.known = known
         self.in_segment = np.eye(self.segments, dtype="f4").repeat(self.length, axis=1)[:, :n]
         self.log_sizes = self._log_sizes(size[None])[0]
-        x = np.where(
-            known, self.scores(np.where(known, index, 0)[None], known[None])[0, :n], np.nan
-        )
+        x = self.scores(np.where(known, index, 0)[None], known[None])[0, :n]
+        x[~known] = np.nan
 
         years = _DAYS_IN_A_YEAR if 200 < per_year < 300 else (round(per_year),)
         far = {*range(max(_NEAR_LAGS) + 1, _FURTHEST_LAG + 1), *years}

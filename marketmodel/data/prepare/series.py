@@ -128,7 +128,7 @@ def select(panels: Sequence[Panel], wanted: Collection[str]) -> Iterator[SeriesS
             series = replace(whole.rows(members), spacing=spacing, usual_day=usual_day)
             # A blank among daily returns may be a holiday or a gap, which a later step decides.
             if series.is_prices or spacing != "daily":
-                series = series.columns(present[members].any(axis=0))
+                series = series.columns(np.asarray(present[members].any(axis=0)))
             yield series
 
 

@@ -37,9 +37,8 @@ def as_log_returns(series: SeriesSet, indexes: Sequence[str], data: Data) -> Ser
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
             seen = {"value": series.values[row, column], "date": str(series.written[column])}
-            raise Stopped(
-                notice(code, series.names[row], source=series.origins[row].source, **seen)
-            )
+            name, source = series.names[row], series.origins[row].source
+            raise Stopped(notice(code, name, source=source, **seen))
     _require_likely_size(series, values, percent, is_index, data)
     with np.errstate(divide="ignore"):
         return replace(series, values=values if series.holds == "log_returns" else np.log1p(values))
@@ -98,9 +97,8 @@ def require_varying_index(name: str, returns: Array) -> None:
         raise Stopped(notice("index_empty", name))
     if np.isinf(known).any():
         raise Stopped(notice("index_infinite", name))
-    if len(known) > 1 and np.ptp(known) < max(
-        limits.FLAT_RANGE, limits.FLAT_SHARE * abs(known.mean())
-    ):
+    least_range = max(limits.FLAT_RANGE, limits.FLAT_SHARE * abs(known.mean()))
+    if len(known) > 1 and np.ptp(known) < least_range:
         raise Stopped(notice("index_flat", name))
 
 

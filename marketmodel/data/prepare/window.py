@@ -28,33 +28,26 @@ def cut(data: Data) -> np.datetime64 | None:
     return np.datetime64(data.end) if data.end and data.end.count("-") == 2 else None
 
 
-def named_days(first: str, last: str, frequency: str, closing: Closing) -> tuple[Array, Array]:
-    """A day in the first and in the last period that a stretch of years, months or dates names."""
-
-    def inside(text: str, side: int) -> Array:
-        day = np.asarray(day_range(text)[side], "datetime64[D]")
-        if frequency != "monthly" or text.count("-") == 2:
-            return day
-        # A month names the period that bears its label.
-        return calendar.month_start(day) + (14 * DAY if closing == calendar.FIRST else 0 * DAY)
-
-    return inside(first, 0), inside(last, 1)
+def _named_day(text: str, side: int, frequency: str, closing: Closing) -> Array:
+    """A day in the first (side 0) or the last period that a year, a month or a date names."""
+    day = np.asarray(day_range(text)[side], "datetime64[D]")
+    if frequency != "monthly" or text.count("-") == 2:
+        return day
+    # A month names the period that bears its label.
+    return calendar.month_start(day) + (14 * DAY if closing == calendar.FIRST else 0 * DAY)
 
 
 def bounds(data: Data, closing: Closing) -> tuple[Array | None, Array | None]:
     """A day in the period that `start` names, and one in `end`'s."""
-    first, last = (
-        named_days(text, text, data.frequency, closing)[side] if text else None
-        for side, text in enumerate((data.start, data.end))
-    )
-    return first, last
+    start = _named_day(data.start, 0, data.frequency, closing) if data.start else None
+    return start, _named_day(data.end, 1, data.frequency, closing) if data.end else None
 
 
 def excluded(data: Data, periods: Periods) -> Array:
     named = np.zeros(len(periods), bool)
-    for stretch in data.exclude:
-        first, last = named_days(*stretch, periods.frequency, periods.closing)
-        named |= (periods.ends >= first) & (periods.starts <= last)
+    for start, end in data.exclude:
+        begun = periods.ends >= _named_day(start, 0, periods.frequency, periods.closing)
+        named |= begun & (periods.starts <= _named_day(end, 1, periods.frequency, periods.closing))
     return named
 
 
@@ -71,28 +64,24 @@ def finished(
     first, last, frequency = periods.starts[-1], periods.ends[-1], periods.frequency
     named = last_day is not None and last_day <= last
     week, stop = calendar.trading_week(days), cut(data) if data else None
-    all_week = week.all()
-
-    def missed_after(day: np.datetime64) -> int:
-        return int(calendar.weekdays_after(day, last, week))
-
-    allowed = 0 if all_week else _MOST_MISSED_IF_NAMED[frequency] if named else _MOST_MISSED
+    allowed = 0 if week.all() else _MOST_MISSED_IF_NAMED[frequency] if named else _MOST_MISSED
     why = None
     if first <= today <= last:
         why = notice("period_not_over")
-    elif stop is not None and missed_after(stop) > 0 and not _shut(days, stop, last):
+    elif stop is not None and _may_have_traded(days, stop, last):
         why = notice("period_cut", end=str(stop))
-    elif missed_after(days[-1]) > allowed:
+    elif calendar.weekdays_after(days[-1], last, week) > allowed:
         why = notice("period_data_stop", date=str(days[-1]))
     if why is None or len(periods) < 2:
         return periods, None
     return periods[:-1], why.plus(unit=periods.unit, period=periods.labels[-1])
 
 
-def _shut(days: Array, after: np.datetime64, until: np.datetime64) -> bool:
-    """Whether the data show that the market did not trade between two days."""
-    later = days[days > after]
-    return bool(len(later) and later[0] > until)
+def _may_have_traded(days: Array, after: np.datetime64, until: np.datetime64) -> bool:
+    """Whether a weekday lies between two days, on which the data do not show the market shut."""
+    later, week = days[days > after], calendar.trading_week(days)
+    was_shut = len(later) and later[0] > until
+    return bool(calendar.weekdays_after(after, until, week) > 0 and not was_shut)
 
 
 def chosen(

@@ -30,7 +30,7 @@ def period_returns(panel: Panel, data: Data) -> tuple[Periods, Array]:
     corrections.require_known_dates(sets, data)
     faults = [corrections.clash_notice(own) for own in clashes.values()]
     for position, each in enumerate(sets):
-        each = dating.without_evidence(corrections.left_out(each, data, {}))
+        each = dating.read_as(corrections.left_out(each, data, {}))
         sets[position], not_there = corrections.split_adjusted(each, data)
         faults += units.returns_in_disguise(each) + not_there
         if not each.can_make(data.frequency):

@@ -298,8 +298,9 @@ def test_a_spike_moves_beta_only_if_the_index_differs_over_its_two_legs(second, 
 def test_the_t_of_a_correlation_keeps_its_sign():
     x, noise = np.random.default_rng(0).uniform(-0.05, 0.05, (2, 60))
     stocks = np.array([noise + x, noise - x])
-    found, _ = comoving.t_values(stocks, x[None])
-    assert found[:, 0] == pytest.approx([reference(y, x).tvalues[1] for y in stocks], 1e-4)
+    r, n = comoving.correlations(stocks, x)
+    t = r * np.sqrt((n - 2) / (1 - r**2))
+    assert t == pytest.approx([reference(y, x).tvalues[1] for y in stocks], 1e-4)
 
 
 def test_a_tiny_yield_with_two_decimals_is_taken_as_published(run, prices):
@@ -343,3 +344,20 @@ def test_a_stock_that_hardly_follows_the_index_cannot_deny_its_spike(run, prices
     prices["ACME"] = make_prices(seed=7)["MKT"] * prices["MKT"] ** 0.2
     prices.loc["2018-06", "MKT"] *= 1.26
     assert acme(run(prices[["ACME", "MKT"]]), "flags").startswith("MKT: spike on 2018-06-30")
+
+
+@pytest.mark.parametrize("holds", ["prices", "returns"])
+def test_a_stock_whose_file_starts_after_the_end_has_too_few_returns(run, years, holds):
+    late = years.loc["2018-06":, ["ACME"]].rename(columns={"ACME": "LATE"})
+    late = late.pct_change() if holds == "returns" else late
+    data = {"stocks": ["ACME", "LATE"], "end": "2017-12-31"}
+    table = run(years, (late, {"holds": holds}), data=data).table
+    assert table.loc["LATE", "reason"].startswith("It has 0 usable returns")
+    assert table.loc["ACME", "beta"] == pytest.approx(true_beta(years.loc[:"2017"]))
+
+
+def test_an_index_that_loses_everything_is_refused_before_a_move_is_weighed(run, years):
+    returns = closes(years, "M").pct_change().iloc[1:]
+    returns.loc["2016-03", "MKT"], returns.loc["2018-06", "ACME"] = -1, 0.35
+    with pytest.raises(mm.DataError, match="has an infinite return"):
+        run((returns, {"holds": "returns"}))
