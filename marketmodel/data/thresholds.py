@@ -32,6 +32,7 @@ CRASH_TURBULENCE, CRASH_Z = 1.25, 12  # On so wild a day, a lesser z is part of 
 PENNY_PRICE = 0.25  # Nobody splits such a share, and a few ticks can double it.
 OVERNIGHT_SPLIT_Z = 6  # A stock that often moves by a tenth in a day can double on news.
 MARKET_WIDE_Z = 2.5  # Of the index over its whole history, on the day or the one before or after.
+SAME_SPLIT = 7 * _DAY  # A declared split this near one that a download had applied is that one.
 COMPANY, COMPANY_SHARE = 3, 0.5  # Other stocks that made this share of a move show it to be real.
 
 # Spikes: moves that the next one takes back.
@@ -140,10 +141,16 @@ CLOSED_DAY = 0.02  # A weekday with under this share of the unambiguous dates is
 FEWEST_ON_CLOSED_DAYS = 4  # A market may hold a few special sessions.
 LEFT_AFTER_SWAP = 0.2  # Of the rows on closed days. By chance as many would be left as before.
 
+# A download's events.
+NEARBY = 5  # Trading days by which Yahoo's date for one may miss the price's step.
+QUIETEST = 0.005  # A day's least usual move, or a stale price would make every move impossible.
+
 # A split that Yahoo lists. In daily standard deviations: a move that needs explaining, one that
 # noise cannot make, and what may be left of a step once the split is taken out.
 LISTED_SPLIT_ODD_Z, LISTED_SPLIT_STEP_Z, LISTED_SPLIT_LEFT_Z = 3.0, 6.0, 4.0
 LISTED_SPLIT_LEFT = 1 / 6  # Or this share of it, since a large split's own day is seldom quiet.
+# A step is suspect if the split leaves under the first share, and never repaired over the second.
+SUSPECT_SPLIT_LEFT, MOST_SPLIT_LEFT = 1 / 2, 1 / 4
 SMALL_LISTED_SPLIT = np.log(1.4)  # News makes smaller steps too, so they must be on the day.
 LARGEST_REAL_MOVE = np.log(2.5)  # A larger one beside a split is no coincidence.
 NEWS_VOLUME = 3.0  # Times the usual volume. News brings such trading, and a split does not.
@@ -153,10 +160,16 @@ LIKELY, PROBABLE, PLAUSIBLE = 6.0, 4.0, 2.0  # Log odds of a fault, before the p
 SETTLED, DECISIVE = 3.0, 8.0  # of a verdict; and of a day that settles itself.
 EX_DAY_TAILS = 4  # Degrees of freedom, so that a crash on an ex-day supports neither side.
 YAHOO_ROUNDING = 2e-5  # Of Adj Close over Close; Yahoo's numbers have seven digits.
+SAME_PAYOUT = 0.02  # Two figures for one payout differ by up to this share of it.
+FALL_LEFT = 1 / 3  # A fall that comes within this share of a payout is that payout's.
 TINY_PAYOUT = 0.001  # Hardly any company pays less at a time.
 MATERIAL_PAYOUT = 0.01  # A dispute over less hardly changes alpha.
 # Payouts that must show in the price when taken together; one by one; and on pain of failing.
 NOTICEABLE_PAYOUT, LARGE_PAYOUT, RUINOUS_PAYOUT = 0.02, 0.1, 0.2
-PAYOUTS_FOR_A_PATTERN = 4
+PAYOUTS_FOR_A_PATTERN, MORE_REGULAR = 4, 3  # So many times steadier without gains, they held them.
+# In logs: a factor that payouts could not hide, and the share of it by which their ratio may miss.
+TELLING_FACTOR, FACTOR_MISSED = 0.6, 0.25
+OUT_OF_RHYTHM = 3  # A repeat is this many times closer than the payouts on either side.
 REPEAT_DAYS, LONGEST_REPEAT_DAYS = 7, 17  # The second is yfinance's limit for a repeated dividend.
-NEAR_EQUAL_PAYOUTS = 0.1  # A repeat may have been converted from another currency on another day.
+NEAR_EQUAL_PAYOUTS = 0.1  # A repeat may have been converted from another currency on another day,
+EQUAL_PAYOUTS = 0.01  # but one that differs by mere rounding is likelier.

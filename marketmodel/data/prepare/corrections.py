@@ -8,11 +8,10 @@ import numpy as np
 from marketmodel.config.data import Data
 from marketmodel.config.fields import day_range
 from marketmodel.core.notices import Notice, notice
+from marketmodel.data import thresholds as limits
 from marketmodel.data.prepare.series import SeriesSet, among
 from marketmodel.data.prices import Clash, Origin, Panel
 from marketmodel.errors import ConfigError
-
-_SAME_SPLIT = np.timedelta64(7, "D")
 
 
 def require_known_dates(sets: Sequence[SeriesSet], data: Data) -> None:
@@ -100,6 +99,6 @@ def split_adjusted(series: SeriesSet, data: Data) -> tuple[SeriesSet, list[Notic
 def _source_applied_it(origin: Origin, day: np.datetime64) -> bool:
     return any(
         repair.code == "split_applied"
-        and abs(np.datetime64(repair.values["date"]) - day) <= _SAME_SPLIT
+        and abs(np.datetime64(repair.values["date"]) - day) <= limits.SAME_SPLIT
         for repair in origin.repairs
     )

@@ -124,11 +124,8 @@ class Client:
         # Only a dividend after the first price leaves a mark on the adjusted ones.
         dividends = bars["Dividends"].to_numpy(float)[priced[0] + 1 : priced[-1] + 1]
         pays = bool((dividends > 0).any())
-        events = [
-            name
-            for name in ("Dividends", "Capital Gains", "Stock Splits")
-            if name in bars and bars[name].any()
-        ]
+        actions = ("Dividends", "Capital Gains", "Stock Splits")
+        events = [name for name in actions if name in bars and bars[name].any()]
         kept = ["Close", *events]
         kept += ["Volume"] * ("Stock Splits" in events) + ["Open"] * is_pair(symbol)
         return Download(

@@ -20,6 +20,7 @@ from marketmodel.data.pivot import pivot
 from marketmodel.data.prices import Origin, Panel
 from marketmodel.errors import DataError
 
+DOWNLOADS = "downloads.json"
 FORMAT_VERSION = 2
 _NOT_SAVED = ("closes_inferred", "repairs", "flags", "faults")
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError)
@@ -65,9 +66,8 @@ class Download:
         return not len(priced) or priced.max() < np.busday_offset(span.last, 0, "backward")
 
     def clipped(self, span: Span) -> "Download":
-        inside = (self.dates >= np.datetime64(span.first)) & (
-            self.dates <= np.datetime64(span.last)
-        )
+        first, last = np.datetime64(span.first), np.datetime64(span.last)
+        inside = (self.dates >= first) & (self.dates <= last)
         narrowed = Span(max(span.first, self.span.first), min(span.last, self.span.last))
         evidence = self.evidence and {name: kept[inside] for name, kept in self.evidence.items()}
         dates, prices = self.dates[inside], self.prices[inside]
@@ -76,18 +76,18 @@ class Download:
     def panel(self, name: str) -> Panel:
         calendar, slots = np.unique(self.dates, return_inverse=True)
         values, clashes = pivot([name], calendar, np.zeros(1, int), slots, self.prices)
-        origin = Origin(
-            f"Yahoo Finance ({self.symbol})",
-            "Adj Close" if self.adjusted else "Close",
-            self.adjusted,
-            self.currency,
-            len(self.dates),
+        source, column = f"Yahoo Finance ({self.symbol})", "Adj Close" if self.adjusted else "Close"
+        origin = Origin(source, column, self.adjusted, self.currency, len(self.dates))
+        return Panel((name,), calendar, values, (self.noted_in(origin, name),), clashes=clashes)
+
+    def noted_in(self, origin: Origin, name: str) -> Origin:
+        """`origin` with what the checks found, told of the series that has this name."""
+        return origin._replace(
             pays_dividends=self.pays_dividends,
             repairs=tuple(replace(repair, series=name) for repair in self.repairs),
             flags=tuple(replace(flag, series=name) for flag in self.flags),
             faults=tuple(replace(fault, series=name) for fault in self.faults),
         )
-        return Panel((name,), calendar, values, (origin,), clashes=clashes)
 
 
 class Saved(NamedTuple):
@@ -179,6 +179,3 @@ class Cache:
     def turn(self, symbol: str) -> AbstractContextManager[None]:
         """Wait while another run downloads this symbol. A clash without it reads as damage."""
         return locks.turn(self._path(symbol, ".lock"))
-
-
-DOWNLOADS = "downloads.json"

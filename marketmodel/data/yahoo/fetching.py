@@ -49,9 +49,9 @@ class Fetcher:
 
     @cached_property
     def _client(self) -> "Client":
-        from marketmodel.data.yahoo import client as yahoo
+        from marketmodel.data.yahoo.client import Client  # yfinance is slow to import.
 
-        return yahoo.Client(self.today)
+        return Client(self.today)
 
     @property
     def _wanted(self) -> Span:
@@ -59,9 +59,8 @@ class Fetcher:
 
     def fetch(self, names: Sequence[str]) -> None:
         """Put each name in `downloads`, or its reason in `failures`."""
-        new = [
-            n for n in dict.fromkeys(names) if n not in self.downloads and n not in self.failures
-        ]
+        known = {*self.downloads, *self.failures}
+        new = [name for name in dict.fromkeys(names) if name not in known]
         self._receive(new)
         for name in new:
             try:
@@ -138,11 +137,11 @@ class Fetcher:
         return entry if self.offline or settled or not entry.stops_early(needed) else None
 
     def _ask_all(self, names: list[str]) -> None:
-        from marketmodel.data.yahoo import client as yahoo
+        from marketmodel.data.yahoo.client import errors_raised
 
         client, threads = self._client, ThreadPoolExecutor(CONNECTIONS)
         try:
-            with yahoo.errors_raised():
+            with errors_raised():
                 futures = {name: threads.submit(self._ask, name.upper()) for name in names}
                 for done, (name, future) in enumerate(futures.items()):
                     self.progress("Downloading", done, len(names))

@@ -10,11 +10,11 @@ from marketmodel.config.data import Data
 from marketmodel.config.fields import day_range
 from marketmodel.core.arrays import Array
 from marketmodel.core.notices import notice
+from marketmodel.data import thresholds as limits
 from marketmodel.data.prices import CorporateActions, Origin, Panel
 from marketmodel.data.yahoo.downloads import Download, Span
 from marketmodel.data.yahoo.repairs.checking import repaired
 
-_LONGEST_WINDOW = timedelta(3653)  # Of the betas that are shown beside the main one.
 _PAYOUTS = ("Dividends", "Capital Gains")
 # A file does not say that its prices are in pence or the like, but the symbol's suffix does.
 _MINOR_UNIT_OF = {"L": "GBp", "JO": "ZAc", "TA": "ILA", "KW": "KWF"}
@@ -55,15 +55,11 @@ def _check(
     sent = Download(name, span, span.last, currency, True, pays, dates, prices, columns, inferred)
     checked = repaired(sent, span.last, accepted)
     prices[:] = checked.prices
-    first = min(day_range(data.start)[0], span.last - _LONGEST_WINDOW) if data.start else date.min
-    flags = (d for d in checked.flags if d.values.get("last", d.values["date"]) >= str(first))
-    limits = (notice("closes_inferred"),) * (inferred and pays)
-    return origin._replace(
-        pays_dividends=pays,
-        repairs=tuple(replace(each, series=name) for each in (*checked.repairs, *limits)),
-        flags=tuple(replace(each, series=name) for each in flags),
-        faults=tuple(replace(each, series=name) for each in checked.faults),
-    )
+    earliest = span.last - limits.LONGEST_OTHER_WINDOW.item()
+    first = str(min(day_range(data.start)[0], earliest) if data.start else date.min)
+    flags = tuple(f for f in checked.flags if f.values.get("last", f.values["date"]) >= first)
+    repairs = checked.repairs + (notice("closes_inferred"),) * (inferred and pays)
+    return replace(checked, repairs=repairs, flags=flags).noted_in(origin, name)
 
 
 def _last_day(data: Data, last_price: date) -> date:

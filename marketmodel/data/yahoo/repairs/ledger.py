@@ -8,10 +8,9 @@ import numpy as np
 from marketmodel.core.arrays import Array
 from marketmodel.core.notices import Notice, notice
 from marketmodel.core.text import listing
+from marketmodel.data import thresholds as limits
 from marketmodel.data.yahoo.downloads import Download
 
-NEARBY = 5  # Trading days by which Yahoo's date for an event may miss the price's step.
-_QUIETEST = 0.005  # A stale or pegged price must not make every move look impossible.
 _MAD_TO_SD = 1.4826
 
 
@@ -51,12 +50,12 @@ class Ledger:
         rows = self.usable.searchsorted(listed) - 1
         return list(zip(rows.tolist(), sizes[listed].tolist(), strict=True))
 
-    def around(self, row: int, reach: int = NEARBY) -> Array:
+    def around(self, row: int, reach: int = limits.NEARBY) -> Array:
         return np.arange(max(row - reach, 0), min(row + reach + 1, len(self.moves)))
 
     def volatility(self, row: int) -> float:
         """A robust daily scale: that of the surrounding month or half-year, whichever is more."""
-        scales = [_QUIETEST]
+        scales = [limits.QUIETEST]
         for reach in (10, 60):
             rows = self.around(row, reach)
             sizes = np.abs(self.moves[rows[rows != row]])
@@ -77,8 +76,7 @@ class Ledger:
         covered = "all" in self.accepted or str(self.dates[row]).startswith(self.accepted)
         return bool(self.dates[row] <= self.last_day) and not covered
 
-    def state(self, code: str, row: int, **values: Any) -> None:
-        """Record a repair."""
+    def repaired(self, code: str, row: int, **values: Any) -> None:
         if self.dates[row] <= self.last_day:
             self.repairs.append(notice(code, date=str(self.dates[row]), **values))
 
@@ -86,16 +84,17 @@ class Ledger:
         if self.is_open(row):
             self.flags.append(notice(code, date=str(self.dates[row]), **values))
 
-    def refuse(self, code: str, row: int, **values: Any) -> None:
+    def fault(self, code: str, row: int, **values: Any) -> None:
         """Record a wrong return. Whether it fails the stock depends on the window."""
         if self.is_open(row):
             self.faults.append(notice(code, date=str(self.dates[row]), **values))
 
-    def together(self, changes: list[tuple[int, float]]) -> dict[str, Any]:
-        """The values of one notice about several rows, each with its log change."""
+    def summary(self, changes: list[tuple[int, float]]) -> dict[str, Any]:
+        """One notice's first row and values, for several rows that each have a log change."""
         rows, sizes = zip(*changes, strict=True)
         days = self.dates[list(rows)].astype(str).tolist()
-        return {"last": days[-1], "dates": listing(days, 3), "change": float(np.expm1(sum(sizes)))}
+        change = float(np.expm1(sum(sizes)))
+        return {"row": rows[0], "last": days[-1], "dates": listing(days, 3), "change": change}
 
     def prices(self) -> Array:
         """Adj Close with earlier prices restated. Those after the last repair are untouched."""

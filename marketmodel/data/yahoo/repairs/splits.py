@@ -18,41 +18,34 @@ def _check(ledger: Ledger, listed: int, ratio: float) -> None:
     # Positive in the direction that the split would move an unadjusted price.
     steps = -np.sign(np.log(ratio)) * ledger.returns[rows]
     left = np.abs(np.abs(steps) - size)
-    suspect = (
-        np.abs(steps) > min(limits.LISTED_SPLIT_ODD_Z * scale, limits.SMALL_LISTED_SPLIT)
-    ) & (left < size / 2)
+    is_small = size < limits.SMALL_LISTED_SPLIT
     on_time = (rows == listed) | (rows == listed - 1)
-    if (
-        size < limits.SMALL_LISTED_SPLIT
-    ):  # News makes such steps too, so one on another day must stand well out.
-        suspect &= (steps > 0) & (on_time | (steps > limits.LISTED_SPLIT_STEP_Z * scale))
+    stands_out = steps > limits.LISTED_SPLIT_STEP_Z * scale
+    suspect = np.abs(steps) > min(limits.LISTED_SPLIT_ODD_Z * scale, limits.SMALL_LISTED_SPLIT)
+    suspect &= left < limits.SUSPECT_SPLIT_LEFT * size
+    if is_small:  # News makes such steps too, so one on another day must stand well out.
+        suspect &= (steps > 0) & (on_time | stands_out)
     if not suspect.any():
         return
     best = int(np.where(suspect, left, np.inf).argmin())
     row, could_be_real = int(rows[best]), abs(steps[best]) < limits.LARGEST_REAL_MOVE
     if ledger.stands(row):
         return
-    matches = left[best] < min(
-        max(limits.LISTED_SPLIT_LEFT_Z * scale, limits.LISTED_SPLIT_LEFT * size), size / 4
-    )
-    if (
-        matches
-        and steps[best] > limits.LISTED_SPLIT_STEP_Z * scale
-        and (size >= limits.SMALL_LISTED_SPLIT or on_time[best])
-        and suspect.sum() == 1
-        and not (could_be_real and _heavily_traded(ledger, row, ratio))
-    ):
+    noise = max(limits.LISTED_SPLIT_LEFT_Z * scale, limits.LISTED_SPLIT_LEFT * size)
+    matches = left[best] < min(noise, limits.MOST_SPLIT_LEFT * size)
+    is_clear = stands_out[best] and suspect.sum() == 1 and (on_time[best] or not is_small)
+    if matches and is_clear and not (could_be_real and _heavily_traded(ledger, row, ratio)):
         if abs(ledger.moves[row] + np.log(ratio)) < abs(ledger.moves[row]):
             ledger.moves[row] += np.log(ratio)
             ledger.unsplit[: row + 1] *= ratio
         ledger.correct(row, np.log(ratio))
-        ledger.state("split_applied", row, ratio=_for(ratio))
+        ledger.repaired("split_applied", row, ratio=_in_words(ratio))
         return
     move = float(np.expm1(ledger.returns[row]))
     if could_be_real:
-        ledger.flag("split_unsettled", row, ratio=_for(ratio), move=move)
+        ledger.flag("split_unsettled", row, ratio=_in_words(ratio), move=move)
     else:
-        ledger.refuse("split_does_not_fit", row, ratio=_for(ratio), move=move)
+        ledger.fault("split_does_not_fit", row, ratio=_in_words(ratio), move=move)
 
 
 def _heavily_traded(ledger: Ledger, row: int, ratio: float) -> bool:
@@ -62,5 +55,5 @@ def _heavily_traded(ledger: Ledger, row: int, ratio: float) -> bool:
     return bool(0 < limits.NEWS_VOLUME * max(ratio, 1) * usual < volumes[row + 1])
 
 
-def _for(ratio: float) -> str:
+def _in_words(ratio: float) -> str:
     return f"{ratio:.4g}-for-1" if ratio > 1 else f"1-for-{1 / ratio:.4g}"
