@@ -108,7 +108,7 @@ RELATED_Z = 2.5  # Beyond this there is a relation,
 SLIGHT_CORRELATION = 0.15  # though under this, which a long sample can show, it is hardly one.
 STRONG_CORRELATION, VANISHED_CORRELATION = 0.4, 0.1  # Outside a stretch, and inside it,
 LONG_STRETCH = 0.15  # which is this share of the sample,
-VANISHED_Z = {"month": 4.0, "week": 5.2, "day": 6.8}  # and so clearly, as real ones drift too.
+VANISHED_Z = {"month": 4.0, "week": 5.2, "day": 6.8, "period": 6.8}  # beyond a real one's drift.
 MARKET_CORRELATION = 0.7  # Stocks whose mean follows the index so closely can speak against it.
 RESCALED, RESCALED_Z = 2.4, 2.0  # A stretch's moves over the rest's. Months are 4.6 times days.
 
@@ -121,7 +121,7 @@ MOST_ONE_SIGN = 0.66  # or at most this share: five rises to a fall, which no bu
 STALE_SHARE, FEWEST_STALE = 0.09, 4
 # With so many zeros, following the index late is thin trading, and no failure.
 THIN_SHARE, THIN_SHARE_DAILY = 0.025, 0.08
-STALE_RUN = {"day": 10, "week": 5, "month": 4}  # Equal prices in a row that mean a halt.
+STALE_RUN = {"day": 10, "week": 5, "month": 4, "period": 10}  # Equal prices that mean a halt.
 EQUAL_STEP = 0.02  # Of the mean absolute return: what rounding leaves between interpolated steps.
 EQUAL_STEPS_BY_CHANCE, EQUAL_STEPS_Z = 0.025, 3.5  # Real returns are that close so often.
 REPEATED_SHARE, FEWEST_REPEATED = 0.03, 4  # Three returns in a row that recur at one distance.

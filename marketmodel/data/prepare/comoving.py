@@ -83,8 +83,11 @@ def files_of(sources: Sequence[str]) -> Array:
     return np.array([numbers[source] for source in sources])
 
 
-def file_means(files: Array, returns: Array) -> Array:
+def file_means(files: Array, returns: Array, left_out: Array | None = None) -> Array:
+    """Each file's mean return, without the series that `left_out` marks."""
     if files[-1] == len(files) - 1:  # Each series has a file of its own.
         return returns
-    rows = (np.flatnonzero(files == number) for number in range(files.max() + 1))
-    return np.array([mean_return(returns[enough_of(own)]) for own in rows])
+    rows = [enough_of(np.flatnonzero(files == number)) for number in range(files.max() + 1)]
+    if left_out is not None:
+        rows = [own[~left_out[own]] for own in rows]
+    return np.array([mean_return(returns[own]) for own in rows])

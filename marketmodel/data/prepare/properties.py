@@ -132,7 +132,7 @@ class _Tests:
     ) -> None:
         self.returns, self.names, self.values, self.rate = returns, names, values, rate
         self.sources = returns.sources or ["the table"] * len(names)
-        self.labels = returns.labels.astype(str)
+        self.labels, self.is_daily = returns.labels.astype(str), returns.unit == "day"
         self.per_year = float(np.nan_to_num(returns.per_year, nan=12))
         self.x = _total(returns.index, returns.risk_free) if reference is None else reference
         self.reference, self.terms = Reference(self.x, self.per_year), _terms(self.x)
@@ -150,7 +150,7 @@ class _Tests:
         y = _total(values, self.rate).astype("f4")
         present = (np.abs(y) < 1e15) & self.reference.known
         np.copyto(y, 0, where=~present)
-        return self.reference.relate(y, present), _profile(y, present, self.terms)
+        return self.reference.relate(y, present), _profile(y, present, *self.terms)
 
     def notices(self, code: str, where: Array, **values: Any) -> Iterator[Notice]:
         """One for each tested series in `where`, with its own entry of each array in `values`."""
@@ -165,7 +165,7 @@ class _Tests:
 
     @property
     def is_thin(self) -> Array:
-        share = limits.THIN_SHARE_DAILY if self.returns.unit == "day" else limits.THIN_SHARE
+        share = limits.THIN_SHARE_DAILY if self.is_daily else limits.THIN_SHARE
         return np.asarray(self.profile.zeros >= np.maximum(share * self.relation.n, 2))
 
     def alignment(self) -> tuple[dict[str, Notice], list[Notice], Array]:
@@ -191,9 +191,8 @@ class _Tests:
         thin_files = np.bincount(files, self.is_thin & self.tested)[files] > file_size / 2
         # A few spoilt columns must not take the sound ones beside them down too.
         strays = alone & (np.bincount(files, alone)[files] <= file_size / 2)
-        values = np.where(strays[:, None], np.nan, self.values) if strays.any() else self.values
-        means = comoving.file_means(files, values)
-        of_files = own if means is values else self._statistics(means)[0]
+        means = comoving.file_means(files, self.values, strays)
+        of_files = own if means is self.values else self._statistics(means)[0]
         shared = take(of_files, files)
         clear = (own.z > limits.VOUCHING_Z) & (own.rival.lead < 0)
         with_file = beyond_doubt(shared, len(means), thin_files) & (file_size > 1) & ~alone
@@ -204,12 +203,12 @@ class _Tests:
         least_lead = np.where(vouched, limits.VOUCHED_MISALIGNED, limits.MAYBE_MISALIGNED)
         hinted = own.rival.lead > least_lead
 
-        kind = "days" if self.returns.unit == "day" else "periods"
+        kind = "days" if self.is_daily else "periods"
         failures = [
             *self._out_of_step(f"{kind}_out_of_step", alone, own.rival),
             *self._out_of_step(f"file_{kind}_out_of_step", with_file, shared.rival),
         ]
-        enough = limits.DELAY_Z_DAILY if self.returns.unit == "day" else limits.DELAY_Z
+        enough = limits.DELAY_Z_DAILY if self.is_daily else limits.DELAY_Z
 
         def is_delayed(relation: Relation, tries: Array | int) -> Array:
             off = np.maximum(relation.z_late, relation.z_early)
@@ -232,14 +231,15 @@ class _Tests:
     def _out_of_step(self, code: str, where: Array, rival: Rival) -> Iterator[Notice]:
         unit, index = self.returns.unit, self.returns.index_name
         for row in np.flatnonzero(where & self.tested).tolist():
-            lag, name, source = int(rival.lag[row]), self.names[row], self.sources[row]
-            seen = {"t_off": float(rival.z[row]), "t_on_time": float(rival.z_on_time[row])}
-            why = notice(code, name, source=source, unit=unit, index=index, lag=lag, **seen)
-            why = why.plus(shift=_shift(lag, unit), when="")
+            lag, when = int(rival.lag[row]), ""
+            t_off, t_on_time = float(rival.z[row]), float(rival.z_on_time[row])
+            seen = {"source": self.sources[row], "t_off": t_off, "t_on_time": t_on_time, "lag": lag}
             if not rival.is_whole[row]:
                 first, last = self.label(np.array(take(rival.stretch, row))).tolist()
-                why = why.plus(first=first, last=last, when=f" from about {first} to {last}")
-            yield why
+                seen |= {"first": first, "last": last}
+                when = f" from about {first} to {last}"
+            seen |= {"unit": unit, "index": index, "shift": _shift(lag, unit), "when": when}
+            yield Notice(code, self.names[row], seen)
 
     def relatedness(self, explained: Collection[str]) -> Iterator[Notice]:
         own = self.relation
@@ -255,7 +255,7 @@ class _Tests:
 
     def vanishing(self, code: str, where: Array) -> Iterator[Notice]:
         weak = self.relation.weakest
-        clearly = limits.VANISHED_Z.get(self.returns.unit, limits.VANISHED_Z["day"])
+        clearly = limits.VANISHED_Z[self.returns.unit]
         vanishes = (weak.z > clearly) & (weak.share >= limits.LONG_STRETCH)
         vanishes &= weak.outside > limits.STRONG_CORRELATION
         vanishes &= weak.inside < limits.VANISHED_CORRELATION
@@ -280,7 +280,7 @@ class _Tests:
         averaged &= rho > limits.AVERAGED_AUTOCORRELATION
         averaged &= own.z_late > limits.DELAY_SHARE * own.z
         averaged &= own.z > limits.AVERAGED_ON_TIME_SHARE * own.z_late
-        averaged &= follows_reference and self.returns.unit != "day"
+        averaged &= follows_reference and not self.is_daily
         yield from self.notices("averaged", averaged, autocorrelation=rho)
         yield from self.notices("autocorrelated", strong & (z > 0) & ~averaged, autocorrelation=rho)
         yield from self.notices("reverses", strong & (z < 0) & ~self.is_thin, autocorrelation=rho)
@@ -320,8 +320,7 @@ class _Tests:
         at = (last - first).argmax()
         start, end = periods[[first[at], last[at]]]
         prices = int(end - start) + 2
-        shortest = limits.STALE_RUN.get(self.returns.unit, limits.STALE_RUN["day"])
-        if last[at] - first[at] + 2 < shortest:
+        if last[at] - first[at] + 2 < limits.STALE_RUN[self.returns.unit]:
             return None
         since, until = self.label(np.array([start - 1, end])).tolist()
         return notice("unchanged_prices", self.names[row], prices=prices, first=since, last=until)
@@ -413,19 +412,19 @@ def _triples(y: Array) -> Array:
     return keys
 
 
-def _terms(reference: Array) -> Array:
-    """(6, n) what `_profile` sums over a series' periods. The last row is for its fingerprint."""
+def _terms(reference: Array) -> tuple[Array, Array]:
+    """(n, 5) what `_profile` sums over a series' periods; and arbitrary weights, to tell it by."""
     x = np.nan_to_num(reference, posinf=0, neginf=0).astype("f4")
     # No one period may carry so much weight that a single zero raises a flag.
     weight = np.minimum(x**2, limits.CLIP**2 * np.mean(x**2))
     arbitrary = np.cos(np.arange(len(x), dtype="f4") ** 2)
-    return np.array([np.ones_like(x), weight, x, x**2, abs(x), arbitrary])
+    return np.column_stack([np.ones_like(x), weight, x, x**2, abs(x)]), arbitrary
 
 
-def _profile(y: Array, present: Array, terms: Array) -> _Profile:
+def _profile(y: Array, present: Array, terms: Array, arbitrary: Array) -> _Profile:
     """`y` has 0 where it is not `present`."""
-    _, weight, x, _, _, arbitrary = terms
-    n, weights, sx, xx, x_size = terms[:5] @ present.astype("f4").T
+    weight, x = terms.T[1:3].copy()
+    n, weights, sx, xx, x_size = (present.astype("f4") @ terms).T
     n = np.maximum(n, 1)
     size, moved = np.abs(y).sum(axis=1) / n, y != 0
     # A day on which the reference stood still too is a holiday.

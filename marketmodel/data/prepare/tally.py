@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from marketmodel.core.arrays import Array, runs
+from marketmodel.core.arrays import BLOCK, Array, blocks, runs
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data.prepare import sampling
 from marketmodel.data.prepare.series import SeriesSet, row_counts
@@ -39,7 +39,10 @@ def of_rows(code: str, series: SeriesSet, chosen: Array) -> Iterator[Count]:
 
 
 def lost_returns(sample: Sample, failed: Collection[str]) -> Iterator[Count]:
-    rows, first, last = runs(sample.gaps)
+    # In blocks, since a large job's memory is at its peak here.
+    pieces = blocks(len(sample.names), len(sample.periods), 4 * BLOCK)
+    by_block = [np.add(runs(sample.gaps[piece]), [[piece.start], [0], [0]]) for piece in pieces]
+    rows, first, last = np.hstack(by_block)
     reasons, noun = sample.gaps[rows, first], f"{sample.periods.frequency} return"
     sound = np.array([name not in failed for name in sample.names])[rows]
     for gap in Gap:
