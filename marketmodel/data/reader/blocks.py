@@ -58,9 +58,7 @@ class BlockReader:
             yield from (future.result() for future in waiting)
 
     def _widths(self, stretch: bytes) -> Array:
-        # Adding up is enough where speed counts most, in a large file of which little is needed.
-        is_hurried = self.request.columns is not None and len(stretch) >= _STRETCH
-        widths = separators.count_cells(stretch, self.separator, self.width if is_hurried else None)
+        widths = separators.count_cells(stretch, self.separator)
         if widths is not None and widths.max() <= self.width:
             return widths
         # Past the known columns, a remark or an empty cell does no harm.
@@ -73,7 +71,7 @@ class BlockReader:
         numeric = [c for c in range(width) if c not in labels] if columns is None else columns
         widths = np.concatenate([np.zeros(0, np.int32), *map(self._widths, block)])
         is_wide = len(numeric) >= _WIDE and list(labels) == [0] and self.is_dated
-        if is_wide and columns is None and (body := self._stacked(block, widths)):
+        if is_wide and columns is None and (body := self._as_one_column(block, widths)):
             return body
         missing = [*MISSING_SPELLINGS, *self.request.missing]
         # Categories cost more to set up, and are then counted off while other threads run.
@@ -105,22 +103,27 @@ class BlockReader:
             raise pd.errors.ParserError("its rows cannot be told apart")
         return Body.of(frame, labels, widths)
 
-    def _stacked(self, block: list[bytes], widths: Array) -> Body | None:
+    def _as_one_column(self, block: list[bytes], widths: Array) -> Body | None:
         """Dates and then plain numbers, read as one column: pandas has a cost for each it reads."""
-        if not self.mark or set(widths) != {self.width}:
+        if not self.mark or (widths != self.width).any():
             return None
-        separator = self.separator.encode()
-        lines = [line.partition(separator) for text in block for line in text.splitlines()]
-        if any(b'"' in rest for _, _, rest in lines):
-            return None
-        cells = (rest.replace(separator, b"\n") + b"\n" for _, _, rest in lines)
-        try:
-            column = self._parse(cells, names=[0], dtype=float, na_values=MISSING_SPELLINGS)[0]
-            values = column.to_numpy().reshape(len(widths), self.width - 1).T.copy()
+        separator, stamps = self.separator.encode(), []
+
+        def numbers(stretches: list[bytes]) -> Array:
+            lines = [line.partition(separator) for text in stretches for line in io.BytesIO(text)]
+            stamps.extend(stamp.decode().strip(' "') for stamp, _, _ in lines)
+            cells = b"".join(rest.replace(separator, b"\n") for _, _, rest in lines)
+            if b'"' in cells:
+                raise ValueError
+            column = self._parse([cells], names=[0], dtype=float, na_values=MISSING_SPELLINGS)[0]
+            return np.asarray(column).reshape(len(lines), self.width - 1)
+
+        try:  # A few stretches at a time, since pandas takes some 50 bytes for each cell.
+            values = np.vstack([numbers(block[at : at + 4]) for at in range(0, len(block), 4)]).T
         except ValueError:
             return None
-        stamps = np.array([stamp.decode().strip(' "') for stamp, _, _ in lines], object)
-        return Body({0: Labels.of(stamps)}, list(range(1, self.width)), values, {}, widths)
+        labels = {0: Labels.of(np.array(stamps, object))}
+        return Body(labels, list(range(1, self.width)), np.ascontiguousarray(values), {}, widths)
 
     def _parse(self, parts: Iterable[bytes], **options: Any) -> pd.DataFrame:
         return pd.read_csv(

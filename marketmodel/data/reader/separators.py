@@ -59,11 +59,8 @@ def ends_in_quotes(text: bytes) -> bool:
     return b'"' in text and np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')) % 2 == 1
 
 
-def count_cells(lines: bytes, separator: str, usual: int | None) -> Array | None:
-    """For each line. None if that takes a parser, as spaces do, or a quote that stays open.
-
-    If the total is right for lines of the `usual` width, they are all taken to have it.
-    """
+def count_cells(lines: bytes, separator: str) -> Array | None:
+    """For each line. None if that takes a parser, as spaces do, or a quote that stays open."""
     characters = np.frombuffer(lines, np.uint8)
     marks, ends = characters == ord(separator), characters == ord("\n")
     ends[-1] = True
@@ -72,9 +69,7 @@ def count_cells(lines: bytes, separator: str, usual: int | None) -> Array | None
         marks &= ~inside
     if separator == " " or (has_quotes and (inside & ends).any()):
         return None
-    if usual and np.count_nonzero(marks) == (rows := np.count_nonzero(ends)) * (usual - 1):
-        return np.full(rows, usual, np.int32)
-    starts = np.r_[0, np.flatnonzero(ends)[:-1] + 1]
+    starts = np.concatenate([[0], np.flatnonzero(ends)[:-1] + 1])
     return np.asarray(np.add.reduceat(marks.view(np.uint8), starts, dtype=np.int32) + 1)
 
 
