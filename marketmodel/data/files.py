@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +14,14 @@ from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
 from marketmodel.core.worker import Progress, Shared
 from marketmodel.data.prices import Panel
-from marketmodel.data.reader.many_files import Pattern
-from marketmodel.data.reader.panels import FileSeries
-from marketmodel.data.reader.series import named, read_series, read_sheets
+from marketmodel.data.reader.many_files import Template
+from marketmodel.data.reader.series import FileRead, named, read_series, read_sheets
 from marketmodel.errors import ConfigError, DataError
 
 _BATCH = 20
 _MANY = 8
 _TELLING = 12  # Rows, whose dates show that a file keeps another's calendar.
-_PATTERNS_TRIED = 5
+_TEMPLATES_TRIED = 5
 _WORTH_SHARING = 300  # Files that take longer to read than the second process does to start.
 
 
@@ -43,45 +42,42 @@ def read_files(
     No pattern matches one of `others`, the job's files that hold no prices.
     """
     progress("Reading", 0, 1)
-    files = _expand(specs, folder.absolute(), others)
-    by_file = _read_by_pattern(files) if len(files) >= _MANY else {}
-    rest = [i for i in range(len(files)) if i not in by_file]
-    batches = [[files[i] for i in rest[at : at + _BATCH]] for at in range(0, len(rest), _BATCH)]
-    if len(rest) < _WORTH_SHARING:
-        answers = list(map(_read_batch, batches))
-    else:
-        answers = Shared(_read_batch, batches).finish("Reading", progress)
-    by_file |= zip(rest, chain.from_iterable(answers), strict=True)
-    contents, entries = [], []
-    for i, (path, spec) in enumerate(files):
-        content, digest = by_file[i]
-        contents += content
-        first = content[0].panels[0]
+    files = dict(enumerate(_expand(specs, folder.absolute(), others)))
+    read = _read_by_template(files) if len(files) >= _MANY else {}
+    rest = {number: file for number, file in files.items() if number not in read}
+    read |= zip(rest, _read_each(list(rest.values()), progress), strict=True)
+    entries = []
+    for number, (path, spec) in files.items():
+        first = read[number].sheets[0].panels[0]
         # A replay states what the headings decided.
         decided = {"holds": first.holds} if first.origins[0].is_stock else {}
-        entries.append(spec.pinned(path, digest, **decided))
-    panels = named(contents)
+        entries.append(spec.pinned(path, read[number].sha256, **decided))
+    panels = named([sheet for number in files for sheet in read[number].sheets])
     return _gathered(panels) if len(files) >= _MANY else panels, entries
 
 
-def _read_batch(files: list[tuple[Path, File]]) -> list[tuple[list[FileSeries], str]]:
-    answers = (read_sheets(path, spec) for path, spec in files)
-    return [([sheet.series for sheet in sheets], digest) for sheets, digest in answers]
+def _read_by_template(files: dict[int, tuple[Path, File]]) -> dict[int, FileRead]:
+    """A few files in full, and all that have one of those as their template."""
+    read: dict[int, FileRead] = {}
+    unread = (number for number in files if number not in read)
+    for number in islice(unread, _TEMPLATES_TRIED):
+        path, spec = files[number]
+        sheets, sha256 = read_sheets(path, spec)
+        read[number] = FileRead.of(sheets, sha256)
+        if template := Template.of(path, sheets):
+            read.update(template.read({n: file for n, file in files.items() if n not in read}))
+    return read
 
 
-def _read_by_pattern(files: list[tuple[Path, File]]) -> dict[int, tuple[list[FileSeries], str]]:
-    """A few files by the general road, and all that follow the pattern of one of those."""
-    by_file: dict[int, tuple[list[FileSeries], str]] = {}
-    patterns: list[Pattern] = []
-    tried = 0
-    for i, (path, spec) in enumerate(files):
-        if answer := next(filter(None, (pattern.read(path, spec) for pattern in patterns)), None):
-            by_file[i] = answer
-        elif tried < _PATTERNS_TRIED:
-            sheets, digest = read_sheets(path, spec)
-            by_file[i], tried = ([sheet.series for sheet in sheets], digest), tried + 1
-            patterns += filter(None, [Pattern.of(path, sheets)])
-    return by_file
+def _read_each(files: list[tuple[Path, File]], progress: Progress) -> list[FileRead]:
+    if len(files) < _WORTH_SHARING:
+        return _read_batch(files)
+    batches = [files[at : at + _BATCH] for at in range(0, len(files), _BATCH)]
+    return list(chain.from_iterable(Shared(_read_batch, batches).finish("Reading", progress)))
+
+
+def _read_batch(files: list[tuple[Path, File]]) -> list[FileRead]:
+    return [FileRead.of(*read_sheets(path, spec)) for path, spec in files]
 
 
 def _gathered(panels: list[Panel]) -> list[Panel]:

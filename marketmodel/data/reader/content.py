@@ -11,8 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-import numpy as np
-
+from marketmodel.data.reader.separators import count_lines
 from marketmodel.data.reader.sheet import MAX_BYTES
 from marketmodel.errors import ConfigError, DataError
 
@@ -104,7 +103,7 @@ def _surveyed(content: Content) -> Content:
         while part := file.read(_STRETCH) + file.readline(_STRETCH):
             size += len(part)
             _check_bytes(f"{content.name}, unpacked,", size)
-            lines += int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
+            lines += count_lines(part)
             lines += len(part) < _STRETCH and not part.endswith(b"\n")
             first = first or part
             telling = telling or (b"" if part.isascii() else part)

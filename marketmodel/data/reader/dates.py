@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
@@ -72,11 +73,8 @@ def parse(texts: Sequence[str], spec: File) -> Dates:
         return Dates(np.array([_by_pattern(text, pattern) for text in texts], "datetime64[D]"))
     texts = as_local_dates(texts, is_stated=bool(pattern))
     texts = ["" if is_zero(text) else text for text in texts]
-    if _ISO_COLUMN.fullmatch("\n".join(texts) + "\n"):
-        try:
-            return Dates(np.array(texts, "U10").astype("datetime64[D]"))
-        except ValueError:
-            pass  # An impossible date, which the general road pins to its row.
+    if (days := iso_days(texts)) is not None:
+        return Dates(days)
     ordinals = [[day.toordinal() if day else 0 for day in by_each_order(text)] for text in texts]
     table = np.array(ordinals, int).reshape(-1, 3).T
     options = dict(zip(ORDERS, table, strict=True))
@@ -100,6 +98,14 @@ def parse(texts: Sequence[str], spec: File) -> Dates:
         )
         return Dates(swapped, repair=repair, order=name)
     return Dates(days, order=name if (table[0] != table[1]).any() or name == "ymd" else None)
+
+
+def iso_days(texts: Sequence[str]) -> Array | None:
+    """None unless every text is a real date like 2020-01-31. A time after it is dropped."""
+    if _ISO_COLUMN.fullmatch("\n".join(texts) + "\n"):
+        with suppress(ValueError):
+            return np.array(texts, "U10").astype("datetime64[D]")
+    return None
 
 
 def _unswapped(texts: Sequence[str], days: Array) -> Array | None:

@@ -1,37 +1,52 @@
-"""A short road for hundreds of plain files of one series, whose headers differ only in its name.
+"""Hundreds of plain files of one series each, whose headers differ only in the series' name.
 
-It takes only files that the general road would read in the same way without a word, and leaves
-every other to it.
+One is read in full and serves as the template. The others' rows are then parsed together, as one
+table. A file that would not be read in just that way, and without a note, is left out.
 """
 
-import hashlib
-import os
+import io
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
+from marketmodel.core.text import digest
 from marketmodel.data.prices import CorporateActions, Origin, Panel
-from marketmodel.data.reader import actions, vocabulary
+from marketmodel.data.reader import actions, dates, separators, vocabulary
 from marketmodel.data.reader.extent import is_figure
 from marketmodel.data.reader.panels import FileSeries
-from marketmodel.data.reader.series import SheetRead, stem
+from marketmodel.data.reader.series import FileRead, SheetRead, stem
 
-_LARGEST = 5_000_000  # Bytes. pandas is faster beyond.
-_MISSING = dict.fromkeys((spelling.encode() for spelling in vocabulary.MISSING_SPELLINGS), b"nan")
+_BATCH_BYTES = 5_000_000  # A larger file is read by itself.
 _OWN_KEYS = {"path", "name", "sha256"}
 _NAME = rb"[\w^][\w^=&. -]*(?<! )"
-_LONGEST_CELL = 64
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _MOST_HEADER_ROWS = 3  # As yfinance writes.
+_FEWEST_ROWS = 3
+_EARLIEST = np.datetime64("1900-01-01")  # A spreadsheet shows an empty date as 1899-12-30.
+_IN_UTC = ("Z", "UTC", "+00:00", "+0000")
+
+
+class _Match(NamedTuple):
+    """A file that has the template's header."""
+
+    number: int
+    path: Path
+    spec: File
+    name: str
+    sha256: str
+    rows: bytes
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Template:
     """What one file showed about the files with its header and settings."""
 
     header: re.Pattern[bytes]
@@ -43,10 +58,10 @@ class Pattern:
     date_column: int
     column: int
     origin: Origin
-    evidence: dict[str, int]
+    action_columns: dict[str, int]
 
     @classmethod
-    def of(cls, path: Path, sheets: list[SheetRead]) -> "Pattern | None":
+    def of(cls, path: Path, sheets: list[SheetRead]) -> "Template | None":
         (spec, description, series), *other_sheets = sheets
         layout, sheet, panel = description.layout, description.sample.sheet, series.panels[0]
         (column, *others), (date_column, *parts) = description.columns.chosen, layout.dates[0]
@@ -65,85 +80,110 @@ class Pattern:
         ):
             return None
         with path.open("rb") as file:
-            header = b"".join(file.readline(_LARGEST) for _ in range(layout.start))
+            header = b"".join(file.readline(_BATCH_BYTES) for _ in range(layout.start))
         lines = header.decode("utf-8-sig", "replace").splitlines()
         if [line.split(",") for line in lines] != sheet.head[: layout.start]:
             return None
         before, *after = map(re.escape, _at_name(name).split(header) if name else [header])
         pattern = before + (b"(%b)" % _NAME + rb"(?:\1)".join(after) if after else b"()")
-        (evidence,) = actions.beside(layout, [column])
+        (action_columns,) = actions.beside(layout, [column])
         return cls(
             *(re.compile(pattern), name, bool(field), sheet.width, spec),
-            *(date_column, column, panel.origins[0], evidence),
+            *(date_column, column, panel.origins[0], action_columns),
         )
 
-    def read(self, path: Path, spec: File) -> tuple[list[FileSeries], str] | None:
+    def read(self, files: Mapping[int, tuple[Path, File]]) -> Iterator[tuple[int, FileRead]]:
+        """Those of the numbered files that follow the template."""
+        batch, size = [], 0
+        for number, (path, spec) in files.items():
+            if match := self._match(number, path, spec):
+                batch.append(match)
+                size += len(match.rows)
+            if size > _BATCH_BYTES:
+                yield from self._read_batch(batch)
+                batch, size = [], 0
+        if batch:
+            yield from self._read_batch(batch)
+
+    def _match(self, number: int, path: Path, spec: File) -> _Match | None:
         if spec is not self.spec and _settings(spec) != _settings(self.spec):
             return None
         try:
-            with path.open("rb") as file:
-                data = file.read() if os.fstat(file.fileno()).st_size <= _LARGEST else b""
-            if not (header := self.header.match(data)):
-                return None
-            days, (values, *others) = self._columns(data[header.end() :])
+            data = path.read_bytes() if path.stat().st_size <= _BATCH_BYTES else b""
         except (OSError, ValueError):
             return None
-        name, digest = header[1].decode(), hashlib.sha256(data).hexdigest()
-        if spec.sha256 not in (None, digest) or (name and not _is_ordinary(name)):
+        if not (header := self.header.match(data)):
             return None
-        column = self.origin.column.encode()
-        history = CorporateActions(days, dict(zip(self.evidence, others, strict=True)))
-        has_alias = self.has_fields and not spec.name and name not in ("", stem(path))
-        origin = self.origin._replace(
-            source=path.name,
-            column=(_at_name(self.name).sub(header[1], column) if name else column).decode(),
-            rows=len(days),
-            aliases=(stem(path),) if has_alias else (),
-            evidence=(history,) if others else (),
+        name, sha256, rows = header[1].decode(), digest(data), data[header.end() :].rstrip(b"\r\n")
+        is_plain = rows.isascii() and b'"' not in rows and b"\0" not in rows
+        is_plain &= b"\r" not in rows or not _LONE_RETURN.search(rows)
+        if is_plain and spec.sha256 in (None, sha256) and (not name or _is_ordinary(name)):
+            return _Match(number, path, spec, name, sha256, rows + b"\n")
+        return None
+
+    def _read_batch(self, batch: list[_Match]) -> Iterator[tuple[int, FileRead]]:
+        """If some row is not plain, the batch is halved until that row's file is alone."""
+        if not (table := self._parse(b"".join(file.rows for file in batch))):
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if batch[1:] else ():
+                yield from self._read_batch(half)
+            return
+        stamps, days, values = table
+        end = 0
+        for file in batch:
+            start, end = end, end + separators.count_lines(file.rows)
+            if stamps[start].endswith(_IN_UTC):  # It may mean another day.
+                continue
+            if panel := self._panel(file, days[start:end], values[:, start:end]):
+                yield file.number, FileRead([FileSeries([panel])], file.sha256)
+
+    def _parse(self, rows: bytes) -> tuple[pd.Categorical, Array, Array] | None:
+        """The dates as written and as days, and the prices over any corporate actions.
+
+        None unless every row is whole, with an ISO date and plain numbers.
+        """
+        widths = separators.count_cells(rows, ",")
+        if widths is None or (widths != self.width).any():
+            return None
+        columns = [self.column, *self.action_columns.values()]
+        frame = pd.read_csv(
+            io.BytesIO(rows),
+            names=range(self.width),
+            usecols=[self.date_column, *columns],
+            dtype={self.date_column: "category"},
+            na_values=vocabulary.MISSING_SPELLINGS,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            low_memory=False,
         )
-        names = (spec.name or name or stem(path),)
-        panel = Panel(names, days, values[None], (origin,), dated=spec.dated)
-        return [FileSeries([panel])], digest
+        stamps, numbers = frame[self.date_column].array, frame[columns]
+        codes, distinct = pd.factorize(stamps)
+        if codes.min() < 0 or any(dtype.kind not in "fi" for dtype in numbers.dtypes):
+            return None
+        if (days := dates.iso_days(distinct.tolist())) is None or (days < _EARLIEST).any():
+            return None
+        return stamps, days[codes], numbers.to_numpy(float).T
 
-    def _columns(self, body: bytes) -> tuple[Array, Array]:
-        """Ascending ISO dates, the prices and any evidence. Raises ValueError otherwise."""
-        text = np.frombuffer(body.rstrip(b"\r\n") + b"\n" + b" " * _LONGEST_CELL, np.uint8)
-        width = self.width
-        marks = np.flatnonzero((text == ord(",")) | (text == ord("\n")))
-        starts = np.concatenate(([0], marks[:-1] + 1)).reshape(-1, width)
-        ends = marks.reshape(-1, width)
-        is_plain = body.isascii() and not any(sign in body for sign in (b'"', b"_", b"\0"))
-        if (
-            not is_plain
-            or (ends - starts).max() >= _LONGEST_CELL
-            or ((text[ends] == ord("\n")) != (np.arange(width) == width - 1)).any()
-        ):
-            raise ValueError
-
-        def cells(column: int) -> Array:
-            lengths = ends[:, column] - starts[:, column]
-            longest = max(lengths.max(), 1)
-            windows = np.ndarray((len(text) - longest, longest), np.uint8, text, strides=(1, 1))
-            taken = windows[starts[:, column]]
-            taken[np.arange(taken.shape[1]) >= lengths[:, None]] = 0
-            return np.asarray(taken.view(f"S{taken.shape[1]}").ravel())
-
-        def numbers(column: int) -> Array:
-            written = cells(column).tolist()
-            try:
-                return np.fromiter(map(float, written), float, len(written))
-            except ValueError:
-                return np.array([float(_MISSING.get(cell.strip(), cell)) for cell in written])
-
-        values = np.array([numbers(column) for column in (self.column, *self.evidence.values())])
-        days = _iso_days(cells(self.date_column))
-        if not values[0].all():  # Zeros may be a formula's.
-            raise ValueError
+    def _panel(self, file: _Match, days: Array, values: Array) -> Panel | None:
         if days[0] > days[-1]:
             days, values = days[::-1], values[:, ::-1]
-        if len(days) < 3 or not (days[1:] > days[:-1]).all() or np.isnan(values[0]).all():
-            raise ValueError
-        return days, values
+        prices, ordinals = values[:1], days.view(np.int64)
+        is_in_order = len(days) >= _FEWEST_ROWS and (ordinals[1:] > ordinals[:-1]).all()
+        if not (is_in_order and prices.all()) or np.isnan(prices).all():  # A 0 may be a formula's.
+            return None
+        name, file_name, column = file.name, stem(file.path), self.origin.column
+        if name:
+            column = _at_name(self.name).sub(name.encode(), column.encode()).decode()
+        history = CorporateActions(days, dict(zip(self.action_columns, values[1:], strict=True)))
+        has_alias = self.has_fields and not file.spec.name and name not in ("", file_name)
+        origin = self.origin._replace(
+            source=file.path.name,
+            column=column,
+            rows=len(days),
+            aliases=(file_name,) if has_alias else (),
+            evidence=(history,) if self.action_columns else (),
+        )
+        names = (file.spec.name or name or file_name,)
+        return Panel(names, days, prices, (origin,), dated=file.spec.dated)
 
 
 def _settings(spec: File) -> dict[str, Any]:
@@ -156,17 +196,6 @@ def _at_name(name: str) -> re.Pattern[bytes]:
 
 
 def _is_ordinary(name: str) -> bool:
-    """Whether the general road sees nothing in it but a name."""
+    """Whether the reader sees nothing in it but a name."""
     is_word = vocabulary.field_and_owner(name)[0] in vocabulary.HEADINGS or "adj" in name.lower()
     return name.isdigit() or not (is_word or is_figure(name) or vocabulary.says_adjusted(name))
-
-
-def _iso_days(cells: Array) -> Array:
-    """A time after the date is dropped, but one in UTC may belong to another day."""
-    characters = cells.view(np.uint8).reshape(len(cells), -1)
-    if characters.shape[1] < 10 or cells[0].endswith((b"Z", b"UTC", b"+00:00", b"+0000")):
-        raise ValueError
-    firsts, hyphens, ends = (characters[:, at].tobytes() for at in (0, [4, 7], slice(10, 11)))
-    if firsts.strip(b"12") or hyphens.strip(b"-") or ends.strip(b"\0\r T"):
-        raise ValueError
-    return np.asarray(cells.astype("S10").astype("datetime64[D]"))

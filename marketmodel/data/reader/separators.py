@@ -59,6 +59,11 @@ def ends_in_quotes(text: bytes) -> bool:
     return b'"' in text and np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')) % 2 == 1
 
 
+def count_lines(text: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
 def count_cells(lines: bytes, separator: str) -> Array | None:
     """For each line. None if that takes a parser, as spaces do, or a quote that stays open."""
     characters = np.frombuffer(lines, np.uint8)

@@ -33,10 +33,19 @@ class SheetRead(NamedTuple):
     series: FileSeries
 
 
+class FileRead(NamedTuple):
+    sheets: list[FileSeries]
+    sha256: str
+
+    @classmethod
+    def of(cls, sheets: list[SheetRead], sha256: str) -> "FileRead":
+        return cls([sheet.series for sheet in sheets], sha256)
+
+
 def read_series(path: Path, spec: File) -> tuple[list[Panel], str]:
     """The file's panels and its hash."""
-    sheets, digest = read_sheets(path, spec)
-    return named([sheet.series for sheet in sheets]), digest
+    sheets, sha256 = FileRead.of(*read_sheets(path, spec))
+    return named(sheets), sha256
 
 
 def read_sheets(path: Path, spec: File) -> tuple[list[SheetRead], str]:

@@ -190,6 +190,6 @@ def test_a_large_file_is_described_by_its_start_and_checked_to_its_end(monkeypat
     lines[450] = lines[450].replace(",", ",Inc,", 2).replace("Inc,", "", 1)
     with pytest.raises(mm.DataError, match="row 451 has 15 cells"):
         read("\n".join(lines))
-    lines[451] = lines[451].rpartition(",")[0]  # A short row does not make up for a long one.
+    lines[449] = lines[449].rpartition(",")[0]  # A short row does not make up for a long one.
     with pytest.raises(mm.DataError, match="row 451 has 15 cells"):
         read("\n".join(lines))

@@ -16,6 +16,9 @@ from tests.helpers import make_prices
 MISHAPS = {
     "none": lambda text: text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "lone return": lambda text: text.replace(",7\n", ",7\r", 1),
+    "true": lambda text: text + "2031-01-02,1,TRUE,3\n",
+    "zero date": lambda text: text.replace("Volume\n", "Volume\n1899-12-30,,,\n"),
     "newest first": lambda text: "\n".join([(lines := text.splitlines())[0], *lines[:0:-1]]),
     "null row": lambda text: text + "2031-01-02,null,null,null\n",
     "twice": lambda text: text + text.splitlines()[-1],
