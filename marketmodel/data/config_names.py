@@ -4,7 +4,7 @@ from marketmodel.config.fields import Settings
 from marketmodel.config.job import AnyJob, Job
 from marketmodel.core.notices import Notice, notice
 from marketmodel.data.naming import Spelling, aliases, spelling_of
-from marketmodel.data.prices import Market
+from marketmodel.data.prices import Market, series_names
 from marketmodel.data.yahoo.currencies import is_pair
 from marketmodel.data.yahoo.fetching import Fetcher
 from marketmodel.errors import ConfigError
@@ -20,75 +20,54 @@ def unused_entries(job: Job, market: Market, fetcher: Fetcher) -> list[Notice]:
     aside = Spelling(Spelling(()).listed(job.data.set_aside))
     notes = []
     mistakes: list[str] = []
-    for section, key, spell in _keys_naming_series(job, market):
-        for name in getattr(job.data, key) if section == "data" else ():
-            if spell(name) in spell.names:
-                continue
+    for key, spell in _data_keys(market).items():
+        for name in (name for name in getattr(job.data, key) if name not in spell):
             # Another index or other stocks may need other exchange rates.
-            is_aside = aside(name) in aside.names or (aside.names and is_pair(name.upper()))
+            is_aside = name in aside or (aside.names and is_pair(name.upper()))
             if is_aside or fetcher.saved is not None:
                 notes.append(notice("entry_unused", key=key, name=name))
             elif len(mistakes) < MOST_SUGGESTIONS:
-                mistakes.append(_not_in_run(section, key, name, spell))
+                mistakes.append(_not_in_run("data", key, name, spell))
     if mistakes:
         raise ConfigError("\n".join(mistakes))
     return notes
 
 
-def _keys_naming_series(job: Job, market: Market) -> list[tuple[str, str, Spelling]]:
-    """Each key that names series, with its section and the names that it may use."""
-    every = Spelling(
-        [*(n for panel in market.panels for n in panel.names), *market.unavailable],
-        aliases(market.panels),
-    )
-    stocks = spelling_of(market)
-    return [
-        ("data", "indexes", stocks),
-        ("data", "splits", every),
-        ("data", "ignore", every),
-        ("data", "accept", every),
-        *((name, key, stocks) for name, t in job.feature_tables.items() for key in t.stock_keys),
-        ("report", "detail", stocks),
-    ]
+def _data_keys(market: Market) -> dict[str, Spelling]:
+    """Each key of [data] that names series, with the names that it may use."""
+    every = Spelling([*series_names(market.panels), *market.unavailable], aliases(market.panels))
+    return {"indexes": spelling_of(market), "splits": every, "ignore": every, "accept": every}
 
 
 def _not_in_run(section: str, key: str, name: str, spell: Spelling) -> str:
     return f'{section}.{key} names "{name}", which is not in this run.{spell.hint(name)}'
 
 
-def _sits_out(stock: str, index: str, market: Market) -> bool:
-    """The files hold the stock and this run does not use it, as when it has no event.
-
-    If its index is one of the run's stocks, the pair is more likely the wrong way round.
-    """
-    held = Spelling((n for panel in market.panels for n in panel.names), aliases(market.panels))
-    return held(stock) in held.names and held(index) not in market.roles.stocks
-
-
 def respell(job: AnyJob, market: Market) -> AnyJob:
     """The config with the names in its tables spelt as the data spell them."""
-    downloaded = job.data.origin == "yahoo"  # Then `gather` has judged the names under [data].
+    stocks = spelling_of(market)
+    keys = [("data", key, spell) for key, spell in _data_keys(market).items()]
+    keys += [(name, k, stocks) for name, t in job.feature_tables.items() for k in t.stock_keys]
+    keys += [] if job.report.detail_word else [("report", "detail", stocks)]
     mistakes: list[str] = []
     sections: dict[str, Settings] = {}
-    for section, key, spell in _keys_naming_series(job, market):
+    for section, key, spell in keys:
         settings = sections.get(section, getattr(job, section))
-        written = getattr(settings, key)
-        if not written or (key == "detail" and job.report.detail_word):
+        if not (written := getattr(settings, key)):
             continue
-        written = written if isinstance(written, dict) else spell.listed(written)
-        unknown = [name for name in written if spell(name) not in spell.names]
-        if key == "indexes":
-            unknown = [
-                name for name in unknown if not _sits_out(name, job.data.indexes[name], market)
-            ]
-        if not (downloaded and section == "data"):
-            mistakes += [
-                _not_in_run(section, key, name, spell) for name in unknown[:MOST_SUGGESTIONS]
-            ]
-        names = tuple(map(spell, written))
-        value = (
-            dict(zip(names, written.values(), strict=True)) if isinstance(written, dict) else names
-        )
+        names = list(written) if isinstance(written, dict) else spell.listed(written)
+        unknown = [name for name in names if name not in spell]
+        if section == "data" and job.data.origin == "yahoo":  # `unused_entries` has judged them.
+            unknown = []
+        elif key == "indexes":
+            # The files may hold a stock that this run does not use, as when it has no event. But
+            # if its index is one of the run's stocks, the pair is more likely the wrong way round.
+            held = Spelling(series_names(market.panels), aliases(market.panels))
+            unknown = [n for n in unknown if n not in held or held(written[n]) in stocks.names]
+        mistakes += [_not_in_run(section, key, n, spell) for n in unknown[:MOST_SUGGESTIONS]]
+        value: object = tuple(map(spell, names))
+        if isinstance(written, dict):
+            value = {spell(name): written[name] for name in names}
         sections[section] = settings.model_copy(update={key: value})
     if mistakes:
         raise ConfigError("\n".join(mistakes))

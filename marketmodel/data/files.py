@@ -3,7 +3,6 @@
 import glob
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -13,14 +12,14 @@ import numpy as np
 from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
 from marketmodel.core.worker import Progress, Shared
-from marketmodel.data.prices import Panel
+from marketmodel.data.prices import Panel, merged, series_names, series_origins
 from marketmodel.data.reader.many_files import Template
 from marketmodel.data.reader.series import FileRead, named, read_series, read_sheets
 from marketmodel.errors import ConfigError, DataError
 
-_BATCH = 20
-_MANY = 8
-_TELLING = 12  # Rows, whose dates show that a file keeps another's calendar.
+_BATCH = 20  # Files that the second process takes at a time.
+_MANY = 8  # Files.
+_FEWEST_DATES = 12  # With fewer, a file may fit another's calendar by chance.
 _TEMPLATES_TRIED = 5
 _WORTH_SHARING = 300  # Files that take longer to read than the second process does to start.
 
@@ -53,7 +52,7 @@ def read_files(
         decided = {"holds": first.holds} if first.origins[0].is_stock else {}
         entries.append(spec.pinned(path, read[number].sha256, **decided))
     panels = named([sheet for number in files for sheet in read[number].sheets])
-    return _gathered(panels) if len(files) >= _MANY else panels, entries
+    return _by_calendar(panels) if len(files) >= _MANY else panels, entries
 
 
 def _read_by_template(files: dict[int, tuple[Path, File]]) -> dict[int, FileRead]:
@@ -80,9 +79,9 @@ def _read_batch(files: list[tuple[Path, File]]) -> list[FileRead]:
     return [FileRead.of(*read_sheets(path, spec)) for path, spec in files]
 
 
-def _gathered(panels: list[Panel]) -> list[Panel]:
+def _by_calendar(panels: list[Panel]) -> list[Panel]:
     """Neighbouring files of one price series each as one panel, where they share a calendar."""
-    uses = Counter(name for panel in panels for name in panel.names)
+    uses = Counter(series_names(panels))
     longest = max((panel.dates.view(np.int64) for panel in panels), key=len, default=np.array([]))
 
     def calendar(panel: Panel) -> object:
@@ -101,7 +100,7 @@ def _gathered(panels: list[Panel]) -> list[Panel]:
 def _is_stretch(days: Array, calendar: Array) -> bool:
     """As a stock's that was listed for part of the time, with a few rows missing."""
     at = calendar.searchsorted(days)
-    is_dense = len(days) >= _TELLING and len(days) > 0.9 * (at[-1] - at[0])
+    is_dense = len(days) >= _FEWEST_DATES and len(days) > 0.9 * (at[-1] - at[0])
     return bool(is_dense and np.array_equal(calendar.take(at, mode="clip"), days))
 
 
@@ -115,16 +114,7 @@ def _as_one(panels: list[Panel]) -> Panel:
     values = np.full((len(panels), slots[-1] + 1), np.nan)
     for row, days, panel in zip(values, offsets, panels, strict=True):
         row[slots[days]] = panel.values[0]
-    return replace(
-        panels[0],
-        names=tuple(panel.names[0] for panel in panels),
-        dates=first + np.flatnonzero(in_use),
-        values=values,
-        origins=tuple(panel.origins[0] for panel in panels),
-        clashes=tuple(clash for panel in panels for clash in panel.clashes),
-        unreadable={name: why for panel in panels for name, why in panel.unreadable.items()},
-        notes=tuple(note for panel in panels for note in panel.notes),
-    )
+    return merged(panels, first + np.flatnonzero(in_use), values, dict(series_origins(panels)))
 
 
 def _expand(specs: Sequence[File], folder: Path, others: Sequence[File]) -> list[tuple[Path, File]]:

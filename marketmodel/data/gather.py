@@ -10,7 +10,7 @@ from marketmodel.core.text import folded, listing
 from marketmodel.data.config_names import MOST_SUGGESTIONS, unused_entries
 from marketmodel.data.joining import join_namesakes
 from marketmodel.data.naming import Spelling, aliases, factors_told_apart, not_stocks
-from marketmodel.data.prices import Market, Panel, Roles
+from marketmodel.data.prices import Market, Panel, Roles, series_names, series_origins
 from marketmodel.data.reader.formats import NOT_UTF_8
 from marketmodel.data.yahoo import saved_histories
 from marketmodel.data.yahoo.currencies import currency_pairs
@@ -25,7 +25,7 @@ class _Supply:
     def __init__(self, tables: Sequence[Panel], fetcher: Fetcher | None) -> None:
         self.panels = join_namesakes(factors_told_apart(tables))
         self.fetcher = fetcher
-        self.spell = Spelling((n for p in self.panels for n in p.names), aliases(self.panels))
+        self.spell = Spelling(series_names(self.panels), aliases(self.panels))
         self.unavailable: dict[str, str] = {}
 
     def obtain(self, names: Iterable[str]) -> None:
@@ -118,11 +118,7 @@ def _stocks(
 def _exchange_rates(roles: Roles, supply: _Supply) -> dict[str, str]:
     """The series that converts each foreign stock. A stock without its rate is unavailable."""
     fetcher, unavailable = supply.fetcher, supply.unavailable
-    currencies = {
-        name: origin.currency
-        for panel in supply.panels
-        for name, origin in zip(panel.names, panel.origins, strict=True)
-    }
+    currencies = {name: origin.currency for name, origin in series_origins(supply.panels)}
     if fetcher:
         currencies |= {name: download.currency for name, download in fetcher.downloads.items()}
     pairs: dict[str, str] = {}
@@ -144,8 +140,7 @@ def _exchange_rates(roles: Roles, supply: _Supply) -> dict[str, str]:
 def _repair_notes(panels: Sequence[Panel]) -> list[Notice]:
     repaired = [
         name
-        for panel in panels
-        for name, origin in zip(panel.names, panel.origins, strict=True)
+        for name, origin in series_origins(panels)
         if any(repair.code in RESTATING for repair in origin.repairs)
     ]
     return [notice("prices_repaired", names=repaired)] if repaired else []

@@ -18,7 +18,7 @@ from marketmodel.data.gather import gather
 from marketmodel.data.named_roles import with_roles_named
 from marketmodel.data.naming import spelling_of
 from marketmodel.data.prepare import periods, window
-from marketmodel.data.prices import Market, Panel
+from marketmodel.data.prices import Market, Panel, series_origins
 from marketmodel.data.yahoo import downloads
 from marketmodel.data.yahoo.downloads import DOWNLOADS
 from marketmodel.data.yahoo.fetching import Fetcher
@@ -103,7 +103,7 @@ def _require_clear_returns(job: Job, market: Market) -> None:
         for index in roles.indexes if any(o.return_columns for o in panel.origins) else ():
             origins = (
                 origin
-                for name, origin in zip(panel.names, panel.origins, strict=True)
+                for name, origin in series_origins([panel])
                 if name in roles.row_of and roles.index_of(name) == index
             )
             is_excess = job.model.is_excess(index)

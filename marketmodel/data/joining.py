@@ -1,6 +1,6 @@
 """One series from the pieces that several tables hold, such as one export for each year."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -9,9 +9,8 @@ import numpy as np
 
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import listing
-from marketmodel.data.currency_changes import levelled
 from marketmodel.data.pivot import pivot
-from marketmodel.data.prices import Halts, Origin, Panel
+from marketmodel.data.prices import Halts, Origin, Panel, merged, series_names
 from marketmodel.errors import DataError
 
 _FEWEST_SHARED = 3  # Dates that can show a factor to be common.
@@ -21,30 +20,30 @@ Piece = tuple[Panel, int]
 
 def join_namesakes(panels: Sequence[Panel]) -> list[Panel]:
     # Only a whole series shows every change of currency: one may fall between two files.
-    return list(map(levelled, _joined(panels)))
+    return list(map(_levelled, _joined(panels)))
 
 
 def _joined(panels: Sequence[Panel]) -> list[Panel]:
-    counts = Counter(name for panel in panels for name in panel.names)
-    pieces: dict[str, list[Piece]] = {name: [] for name in counts if counts[name] > 1}
-    if not pieces:
-        return list(panels)
+    counts = Counter(series_names(panels))
+    pieces: dict[str, list[Piece]] = defaultdict(list)
     joined = []
     for panel in panels:
-        alone = [i for i, name in enumerate(panel.names) if name not in pieces]
-        for i, name in enumerate(panel.names):
-            if name in pieces:
-                pieces[name].append((panel, i))
+        alone = []
+        for row, name in enumerate(panel.names):
+            if counts[name] > 1:
+                pieces[name].append((panel, row))
+            else:
+                alone.append(row)
         if len(alone) == len(panel.names):
             joined.append(panel)
         elif alone:
-            names = tuple(panel.names[i] for i in alone)
-            origins = tuple(panel.origins[i] for i in alone)
+            names = tuple(panel.names[row] for row in alone)
+            origins = tuple(panel.origins[row] for row in alone)
             joined.append(replace(panel, names=names, values=panel.values[alone], origins=origins))
-    together: dict[tuple[int, ...], list[str]] = {}
+    by_tables: dict[tuple[int, ...], dict[str, list[Piece]]] = defaultdict(dict)
     for name, parts in pieces.items():
-        together.setdefault(tuple(id(panel) for panel, _ in parts), []).append(name)
-    return joined + [_join({name: pieces[name] for name in names}) for names in together.values()]
+        by_tables[tuple(id(panel) for panel, _ in parts)][name] = parts
+    return joined + list(map(_join, by_tables.values()))
 
 
 def _join(pieces: dict[str, list[Piece]]) -> Panel:
@@ -53,32 +52,25 @@ def _join(pieces: dict[str, list[Piece]]) -> Panel:
     panels = [panel for panel, _ in pieces[names[0]]]
     calendar, slots = np.unique(np.concatenate([p.dates for p in panels]), return_inverse=True)
     piece_slots = np.split(slots, np.cumsum([len(panel.dates) for panel in panels])[:-1])
-    origins, values, notes = [], [], []
+    origins, values, rescaled = {}, [], []
     for name, parts in pieces.items():
         origin, own = _origin(name, parts), [panel.values[i].copy() for panel, i in parts]
         if origin.has_factor_already:  # What one file shows holds for those that cannot show it.
             own = [v / p.origins[i].flat_factor for v, (p, i) in zip(own, parts, strict=True)]
         if panels[0].holds == "prices":
-            seams, rescaled = _chain(own, piece_slots, len(calendar))
+            seams, is_rescaled = _chain(own, piece_slots, len(calendar))
             origin = origin._replace(seams=tuple(calendar[seams].astype(str).tolist()))
-            notes += [name] if rescaled else []
-        origins.append(origin)
+            rescaled += [name] if is_rescaled else []
+        origins[name] = origin
         values.append(np.concatenate(own))
     table, clashes = pivot(names, calendar, np.arange(len(names))[:, None], slots, np.array(values))
+    panel = merged(panels, calendar, table, origins)
     note = (
-        f"The files of {listing(notes)} differ by one factor where they overlap, as downloads from "
-        "different days do. They are chained on the scale of the latest."
+        f"The files of {listing(rescaled)} differ by one factor where they overlap, as downloads "
+        "from different days do. They are chained on the scale of the latest."
     )
-    return replace(
-        panels[0],
-        names=names,
-        dates=calendar,
-        values=table,
-        origins=tuple(origins),
-        clashes=sum((panel.clashes for panel in panels), clashes),
-        unreadable={name: why for panel in panels for name, why in panel.unreadable.items()},
-        notes=sum((panel.notes for panel in panels), (note,) if notes else ()),
-    )
+    notes = (note, *panel.notes) if rescaled else panel.notes
+    return replace(panel, clashes=clashes + panel.clashes, notes=notes)
 
 
 def _origin(name: str, parts: list[Piece]) -> Origin:
@@ -139,3 +131,35 @@ def _common_factor(old: Array, new: Array) -> float | None:
     factor = float(np.median(new / old)) if len(old) >= _FEWEST_SHARED else 1.0
     rounding = np.minimum(_HALF_A_CENT * (1 + factor) / new, _MOST_ROUNDING) + _DRIFT
     return factor if (abs(old * factor / new - 1) <= rounding).all() else None
+
+
+def _levelled(panel: Panel) -> Panel:
+    """Without the jump where a series changes currency, as Compustat's do when a listing moves.
+
+    Preparation leaves out the return across it. If the entry states one of the currencies, only
+    the values in that one are kept.
+    """
+    rows = [row for row, origin in enumerate(panel.origins) if len(origin.currencies) > 1]
+    if not rows:
+        return panel
+    values, notes = panel.values.copy(), []
+    for row in rows:
+        origin, own = panel.origins[row], values[row]
+        days, codes = zip(*origin.currencies, strict=True)
+        spells = np.split(own, panel.dates.searchsorted(np.array(days[1:], "datetime64[D]")))
+        changes = listing([f"to {code} on {day}" for day, code in origin.currencies[1:]], 4)
+        note = f"{origin.source}: {panel.names[row]} changes from {codes[0]} {changes}."
+        if (stated := (origin.currency or "").upper()) in codes:
+            for spell, code in zip(spells, codes, strict=True):
+                if code != stated:
+                    spell[:] = np.nan
+            notes.append(f"{note} Only its values in {stated}, the entry's currency, are used.")
+            continue
+        priced = [spell for spell in spells if panel.holds == "prices" and (spell > 0).any()]
+        for later, earlier in zip(priced[::-1], priced[-2::-1], strict=False):
+            earlier *= later[later > 0][0] / earlier[earlier > 0][-1]
+        notes.append(
+            f"{note} A return across a change is left out, and the others are in the currency of "
+            "their time."
+        )
+    return replace(panel, values=values, notes=(*panel.notes, *notes))

@@ -8,7 +8,7 @@ from marketmodel.config.job import AnyJob
 from marketmodel.config.model import is_excess_name
 from marketmodel.core.notices import Notice, notice
 from marketmodel.core.text import listing
-from marketmodel.data.prices import Panel
+from marketmodel.data.prices import Panel, series_names, series_origins
 from marketmodel.errors import ConfigError
 
 _MOST_LISTED = 20
@@ -61,12 +61,11 @@ def with_roles_named(job: AnyJob, panels: Sequence[Panel]) -> tuple[AnyJob, list
 def _series_of_file(name: str, panels: Sequence[Panel]) -> str:
     """The one series in the file of this name. Any other name stays as it is."""
     file = Path(name).name
-    if "." not in file or any(name in panel.names for panel in panels):
+    if "." not in file or name in series_names(panels):
         return name
     held = {
         series
-        for panel in panels
-        for series, origin in zip(panel.names, panel.origins, strict=True)
+        for series, origin in series_origins(panels)
         if origin.source == file or origin.source.startswith((f"{file},", f"{file} "))
     }
     if len(held) > 1:
@@ -75,7 +74,7 @@ def _series_of_file(name: str, panels: Sequence[Panel]) -> str:
 
 
 def _only_index(job: AnyJob, panels: Sequence[Panel]) -> str:
-    names = list(dict.fromkeys(name for panel in panels for name in panel.names))
+    names = list(dict.fromkeys(series_names(panels)))
     taken = {name.casefold() for name in (*job.data.stocks, *job.model.factors)}
     known = [name for name in names if is_well_known_index(name) and name.casefold() not in taken]
     if len(known) == 1:

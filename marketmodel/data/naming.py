@@ -9,7 +9,7 @@ from functools import cached_property
 from marketmodel.config.model import is_excess_name
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import folded, listing, suggestion
-from marketmodel.data.prices import Market, Panel
+from marketmodel.data.prices import Market, Panel, series_names, series_origins
 from marketmodel.data.returns import Returns
 
 _OF_A_FACTOR = " (factor)"
@@ -30,11 +30,13 @@ _RATES_AND_STATISTICS = re.compile(
     r"|rolling .*|.* vol\.|(.* )?(market cap|shares outstanding|exchange rate)|tipo de cambio|days"
     r")( ?\(.*\)| ?%)?"
 )
+_TICKER = re.compile(r"[A-Z\d^.=/:&-]+")
+_PUNCTUATION = re.compile(r"[\W_]")
 _SELDOM = 0.15  # The share of rows in which a rate may be negative. Returns are more often.
 
 
 def may_be_ticker(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Z\d^.=/:&-]+", name))
+    return bool(_TICKER.fullmatch(name))
 
 
 def _is_rate_or_statistic(name: str, values: Array) -> bool:
@@ -57,6 +59,9 @@ class Spelling:
         self.names = dict.fromkeys(names)
         self._aliases = aliases or {}
 
+    def __contains__(self, name: str) -> bool:
+        return self(name) in self.names
+
     @cached_property
     def _loose(self) -> dict[str, str]:
         """A name wins over an alias, and one that two series share matches neither."""
@@ -77,7 +82,7 @@ class Spelling:
 
     def listed(self, words: Iterable[str]) -> list[str]:
         """The names in words that may each list several, as A,B does. "Apple, Inc." stays whole."""
-        parts = ([word] if self(word) in self.names else word.split(",") for word in words)
+        parts = ([word] if word in self else word.split(",") for word in words)
         return [name.strip() for names in parts for name in names if name.strip()]
 
     def hint(self, name: str) -> str:
@@ -85,32 +90,22 @@ class Spelling:
 
 
 def aliases(panels: Sequence[Panel]) -> dict[str, tuple[str, ...]]:
-    return {
-        name: origin.aliases
-        for panel in panels
-        for name, origin in zip(panel.names, panel.origins, strict=True)
-        if origin.aliases
-    }
+    return {name: origin.aliases for name, origin in series_origins(panels) if origin.aliases}
 
 
 def factors_told_apart(panels: Sequence[Panel]) -> Sequence[Panel]:
     """Rename a factor that has a stock's name in another table, as French's RF and CMA do."""
-    counts = Counter(name for panel in panels for name in panel.names)
-    shared = {
-        name for name, n in counts.items() if n > 1 and name.casefold() in _FACTORS_OR_TICKERS
-    }
-    if not shared:
+    counts = Counter(
+        name for name in series_names(panels) if name.casefold() in _FACTORS_OR_TICKERS
+    )
+    if not (shared := {name for name, count in counts.items() if count > 1}):
         return panels
     factors = [shared.intersection(not_stocks([panel])) for panel in panels]
-    stocks = set().union(
-        *(shared.intersection(p.names) - own for p, own in zip(panels, factors, strict=True))
-    )
+    as_factor = Counter(name for own in factors for name in own)
+    stocks = {name for name in shared if as_factor[name] < counts[name]}
     return [
         replace(
-            panel,
-            names=tuple(
-                name + _OF_A_FACTOR if name in own & stocks else name for name in panel.names
-            ),
+            panel, names=tuple(n + _OF_A_FACTOR if n in own & stocks else n for n in panel.names)
         )
         for panel, own in zip(panels, factors, strict=True)
     ]
@@ -119,21 +114,17 @@ def factors_told_apart(panels: Sequence[Panel]) -> Sequence[Panel]:
 def not_stocks(panels: Sequence[Panel]) -> Iterator[str]:
     """Well-known factors, rates, volumes and statistics, and what the reader marks as no stock."""
     for panel in panels:
-        keys = [
-            re.sub(r"[\W_]", "", name.removesuffix(_OF_A_FACTOR).casefold()) for name in panel.names
-        ]
-        excess = list(map(is_excess_name, panel.names))
-        lone_return = panel.holds != "prices" and len(keys) == 1
-        of_factors = any(excess) or {"smb", "hml"} <= set(keys) or lone_return
-        for name, key, is_excess, origin, values in zip(
-            panel.names, keys, excess, panel.origins, panel.values, strict=True
-        ):
+        keys = [_PUNCTUATION.sub("", n.removesuffix(_OF_A_FACTOR).casefold()) for n in panel.names]
+        excess = set(filter(is_excess_name, panel.names))
+        is_lone_return = panel.holds != "prices" and len(keys) == 1
+        has_factors = excess or {"smb", "hml"} <= set(keys) or is_lone_return
+        for row, name in enumerate(panel.names):
             if (
-                is_excess
-                or not origin.is_stock
-                or (of_factors and key in _FACTORS | _FACTORS_OR_TICKERS)
+                name in excess
+                or not panel.origins[row].is_stock
+                or (has_factors and keys[row] in _FACTORS | _FACTORS_OR_TICKERS)
                 or _YIELDS_AND_VOLUMES.fullmatch(name.casefold())
-                or _is_rate_or_statistic(name, values)
+                or _is_rate_or_statistic(name, panel.values[row])
             ):
                 yield name
 

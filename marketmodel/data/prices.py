@@ -1,7 +1,7 @@
 """What the sources hand on: series as they came, on the dates as written."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -84,6 +84,31 @@ class Panel:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """Series with a cell that is not a number. Using one is an error."""
     notes: tuple[str, ...] = ()
+
+
+def series_names(panels: Iterable[Panel]) -> list[str]:
+    return [name for panel in panels for name in panel.names]
+
+
+def series_origins(panels: Iterable[Panel]) -> Iterator[tuple[str, Origin]]:
+    for panel in panels:
+        yield from zip(panel.names, panel.origins, strict=True)
+
+
+def merged(
+    panels: Sequence[Panel], dates: Array, values: Array, origins: Mapping[str, Origin]
+) -> Panel:
+    """One panel in the place of several of one kind, with all their faults and notes."""
+    return replace(
+        panels[0],
+        names=tuple(origins),
+        dates=dates,
+        values=values,
+        origins=tuple(origins.values()),
+        clashes=tuple(clash for panel in panels for clash in panel.clashes),
+        unreadable={name: why for panel in panels for name, why in panel.unreadable.items()},
+        notes=tuple(note for panel in panels for note in panel.notes),
+    )
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,8 @@ class BlockReader:
         """Dates and then plain numbers, read as one column: pandas has a cost for each it reads."""
         if not self.mark or (widths != self.width).any():
             return None
-        separator, stamps = self.separator.encode(), []
+        separator = self.separator.encode()
+        stamps: list[str] = []
 
         def numbers(stretches: list[bytes]) -> Array:
             lines = [line.partition(separator) for text in stretches for line in io.BytesIO(text)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from marketmodel.config.files import File
 from marketmodel.core.text import listing
-from marketmodel.data.prices import Panel
+from marketmodel.data.prices import Panel, series_names
 from marketmodel.data.reader import across, identity, layout, workings
 from marketmodel.data.reader.content import file_hash
 from marketmodel.data.reader.description import Description, describe
@@ -130,7 +130,7 @@ def named(files: Sequence[FileSeries]) -> list[Panel]:
         if file.tickers:
             at = len(panels) - len(file.panels)
             panels[at], notes = _renamed(panels[at], names, notes), []
-    taken = {name.casefold() for panel in panels for name in panel.names}
+    taken = set(map(str.casefold, series_names(panels)))
     unasked = (panel for file in files for panel in file.unasked)
     return panels + [panel for panel in unasked if panel.names[0].casefold() not in taken]
 
