@@ -10,16 +10,14 @@ from marketmodel.data.reader.rows import check_widths
 from marketmodel.data.reader.sheet import FrameSheet, Request, Sheet
 from marketmodel.errors import ConfigError, DataError
 
-_SEARCHED_ROWS, _SEARCHED_COLUMNS = 30, 40
-
 
 def date_row(sheet: Sheet, spec: File) -> int | None:
     if spec.date_row:
-        return spec.date_row - 1 - sheet.first_row
+        return sheet.numbered(spec.date_row)
     if spec.date_column or spec.header_row is not None:
         return None
-    for number, row in enumerate(sheet.head[:-1][:_SEARCHED_ROWS]):
-        last = [cell for cell in row[:_SEARCHED_COLUMNS] if cell][-4:]
+    for number, row in enumerate(sheet.head[:-1][: layout.SEARCHED_ROWS]):
+        last = [cell for cell in row[: layout.SEARCHED_COLUMNS] if cell][-4:]
         # A bare number here is more likely a price than one of Excel's day numbers.
         dated = {c for c in last if dates.is_date(c, spec.date_format)}
         if sum(dates.is_written(c) or (c.isdigit() and len(c) in (6, 8)) for c in dated) >= 3:
@@ -38,7 +36,7 @@ class Turned(FrameSheet):
         )
         if not first:
             raise ConfigError(
-                f"{sheet.source}, row {sheet.first_row + row + 1} does not have a column of names "
+                f"{sheet.source}, row {sheet.row_number(row)} does not have a column of names "
                 "and then dates. Correct date_row, or set date_format."
             )
         labels = list(range(first))
@@ -49,9 +47,7 @@ class Turned(FrameSheet):
         cells = read_cells(sheet, Request(row + 1, labels), spec.decimal)
         dated = list(range(first, len(header)))
         values = cells.take(cells.values, dated)
-        filled = np.flatnonzero(
-            (~np.isnan(values) | cells.take(cells.unreadable, dated)).any(axis=0)
-        )
+        filled = np.flatnonzero(cells.take(cells.filled, dated).any(axis=0))
         if not len(filled):
             raise DataError(f"{sheet.source} has dates but no numbers. It may be truncated.")
         width = max(column for column in dated if header[column]) + 1
@@ -67,7 +63,7 @@ class Turned(FrameSheet):
         super().__init__(sheet.source, names, frame)
         self._sheet, self._row, self._shift = sheet, row, first - len(labels)
         self._mark = cells.mark
-        self.keys = sheet.keys | {"date_row": sheet.first_row + row + 1}
+        self.keys = sheet.keys | {"date_row": sheet.row_number(row)}
 
     def likely_mark(self, request: Request) -> str | None:
         return self._mark

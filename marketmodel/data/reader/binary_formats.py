@@ -5,8 +5,8 @@ import re
 import struct
 import warnings
 import zipfile
-from collections.abc import Callable
 from html import unescape
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,13 +21,15 @@ from marketmodel.errors import ConfigError, DataError
 _MAX_SHEET_CELLS = 50_000_000
 _STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
 _BUILT_IN_PERCENT = {b"9", b"10"}  # Excel's own formats 0% and 0.00%.
-Reader = Callable[[Content, str | None], dict[str, Sheet]]
+Format = Literal["text", "workbook", "parquet", "stata", "old stata"]
 
 
-def reader_for(signature: bytes) -> Reader | None:
+def format_of(signature: bytes) -> Format:
     if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return workbook
-    return _parquet if signature[:4] == b"PAR1" else stata if _STATA.match(signature) else None
+        return "workbook"
+    if _STATA.match(signature):
+        return "stata" if re.search(rb"<release>1(18|19|2)", signature) else "old stata"
+    return "parquet" if signature.startswith(b"PAR1") else "text"
 
 
 class _Worksheet(FrameSheet):
@@ -111,7 +113,7 @@ def workbook(content: Content, wanted: str | None) -> dict[str, Sheet]:
 
 def _split_lines(sheet: Sheet) -> Sheet:
     """A CSV file that a spreadsheet took for one column is still that file."""
-    if not sheet.head or len(sheet.head[0]) != 1 or not re.search(r"[,;]\d", sheet.head[-1][0]):
+    if sheet.width != 1 or not re.search(r"[,;]\d", sheet.head[-1][0]):
         return sheet
     text = "\n".join(line for (line,) in sheet.rows())
     return Delimited.of(of_text(sheet.source, text), None, None)
@@ -136,7 +138,7 @@ def _check_unpacked_size(source: str, data: bytes) -> None:
                     )
 
 
-def _parquet(content: Content, _: str | None) -> dict[str, Sheet]:
+def parquet(content: Content) -> Sheet:
     source = content.name
     try:
         import pyarrow
@@ -151,12 +153,8 @@ def _parquet(content: Content, _: str | None) -> dict[str, Sheet]:
         raise DataError(f"{source} is damaged or truncated ({error}). Export it again.") from None
 
 
-def is_old_stata(signature: bytes) -> bool:
-    """Before Stata 14, a file's text is in the encoding of the computer that saved it."""
-    return bool(_STATA.match(signature)) and not re.search(rb"<release>1(18|19|2)", signature)
-
-
-def stata(content: Content, encoding: str | None) -> dict[str, Sheet]:
+def stata(content: Content, encoding: str | None) -> Sheet:
+    """Before Stata 14, a file's text is in the `encoding` of the computer that saved it."""
     try:
         with content.open() as file, warnings.catch_warnings(action="ignore"):
             frame = pd.read_stata(file)
@@ -166,27 +164,25 @@ def stata(content: Content, encoding: str | None) -> dict[str, Sheet]:
             "Save it again, or export it as CSV."
         ) from None
     check_size(content.name, *frame.shape)
-    texts = (frame[name].dropna().unique() for name in frame if frame[name].dtype.kind == "O")
-    foreign = {t for own in texts for t in own if isinstance(t, str) and not t.isascii()}
-    if not (foreign and is_old_stata(content.signature)):
+    worded = [name for name in frame if frame[name].dtype.kind == "O"] if encoding else []
+    texts = {text for name in worded for text in frame[name].unique() if isinstance(text, str)}
+    if not encoding or all(map(str.isascii, texts)):
         return _from_frame(content.name, frame)
-    encoding = encoding or "latin-1"  # Which is what pandas has assumed.
-    try:
-        spelt = {text: text.encode("latin-1").decode(encoding) for text in foreign}
+    try:  # pandas has assumed Latin-1.
+        spelt = {t: t.encode("latin-1").decode(encoding) for t in texts if not t.isascii()}
     except UnicodeError:
         raise DataError(
             f"{content.name} is not all in the encoding {encoding}. Set encoding to the one it has."
         ) from None
-    for name in [name for name in frame if frame[name].dtype.kind == "O"]:
+    for name in worded:
         frame[name] = frame[name].map(lambda cell: spelt.get(cell, cell))
-    sheets = _from_frame(content.name, frame)
-    for sheet in sheets.values():
-        sheet.keys["encoding"] = encoding
-    return sheets
+    sheet = _from_frame(content.name, frame)
+    sheet.keys["encoding"] = encoding
+    return sheet
 
 
-def _from_frame(source: str, frame: pd.DataFrame) -> dict[str, Sheet]:
+def _from_frame(source: str, frame: pd.DataFrame) -> Sheet:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
     headings = [list(frame.columns.get_level_values(i)) for i in range(frame.columns.nlevels)]
-    return {"": FrameSheet(source, headings, frame)}
+    return FrameSheet(source, headings, frame)

@@ -1,7 +1,7 @@
 """A sheet's rows as labels and numbers, with the place of anything unreadable."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Cells:
         """Where each of the sheet's columns is in the arrays."""
         return {column: i for i, column in enumerate(self.columns)}
 
+    @property
+    def filled(self) -> Array:
+        return np.asarray(~np.isnan(self.values) | self.unreadable)
+
     def take(self, array: Array, columns: list[int], rows: Array | None = None) -> Array:
         """Some of one of the arrays, copied only if it must be."""
         at = [self.at[column] for column in columns]
@@ -39,8 +43,12 @@ class Cells:
         block = array[at[0] : at[-1] + 1] if together else array[at]
         return block if rows is None or len(rows) == array.shape[1] else block.take(rows, 1)
 
+    def joined(self, columns: list[int]) -> Labels:
+        """Columns of labels as one, such as those of the year, the month and the day."""
+        return reduce(Labels.joined, (self.labels[column] for column in columns))
+
     def row_number(self, row: int) -> int:
-        return self.sheet.first_row + self.request.start + row + 1
+        return self.sheet.row_number(self.request.start + row)
 
     def place(self, row: int, column: int, heading: str = "") -> str:
         place = self.sheet.place(self.request.start + row, column)

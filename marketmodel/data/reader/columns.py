@@ -111,7 +111,7 @@ class Columns:
 
     @cached_property
     def rows(self) -> Array:
-        return np.flatnonzero((~np.isnan(self.cells.values) | self.cells.unreadable).any(axis=0))
+        return np.flatnonzero(self.cells.filled.any(axis=0))
 
     @property
     def row_numbers(self) -> Array:
@@ -177,12 +177,11 @@ def read_columns(
     that every row needs its figures, so that shorter ones under an empty row are notes.
     """
     refuse_keys(path.name, spec, _SERIES_KEYS, "which is not read as a series. Remove it")
-    stated = _stated_roles(path.name, spec, wanted)
-    sought = {**wanted, **stated}
+    sought = {**wanted, **_stated_roles(path.name, spec, wanted)}
 
     def has_table(sheet: Sheet) -> bool:
         try:
-            return bool(_columns(sheet, spec, sought, stated, required, suits, "").heading_of)
+            return bool(columns_of(sheet, spec, wanted, suits, "", required).heading_of)
         except ConfigError:
             return False
         except DataError:  # It has the headings, and a fault that the user must hear of.
@@ -191,16 +190,51 @@ def read_columns(
     sheet, digest = open_sheet(path, spec, has_table)
     with errors_with(encoding_notes(sheet, spec)):
         try:
-            table = _columns(sheet, spec, sought, stated, required, suits, digest.result())
+            table = columns_of(sheet, spec, wanted, suits, digest.result(), required)
         except (ConfigError, DataError) as error:
             raise type(error)(f"{error} {extent.range_advice(sheet)}".strip()) from None
     return replace(table, rows_are_full=rows_are_full)
 
 
-def columns_of(sheet: Sheet, spec: File, wanted: Wanted, suits: Suits, sha256: str) -> Columns:
-    """As `read_columns`, for cells that the caller has rearranged."""
+def columns_of(
+    sheet: Sheet,
+    spec: File,
+    wanted: Wanted,
+    suits: Suits | None,
+    sha256: str,
+    required: Collection[str] = (),
+) -> Columns:
+    """As `read_columns`, for a sheet that is open, or that the caller has rearranged."""
     stated = _stated_roles(sheet.source, spec, wanted)
-    return _columns(sheet, spec, {**wanted, **stated}, stated, (), suits, sha256)
+    wanted = {**wanted, **stated}
+    if not sheet.head:
+        raise DataError(f"{sheet.source} is empty.")
+    start, header = _header(sheet, spec, wanted)
+    beside = []
+    if spec.header_row != 0 and not sheet.is_large:
+        fitting = [_match(header, {key: wanted[key]}).get(key, []) for key in wanted]
+        names = (n for key, own in wanted.items() if key in stated or len(own) == 1 for n in own)
+        lettered = {sheet.lettered(name) for name in names if name not in header}
+        beside = extent.beside_roles(header, sheet.head[start:], fitting, lettered)
+    if beside:
+        sheet, header = sheet.part(emptied=beside), without(header, beside)
+    roles = _roles(sheet, header, wanted, stated, required, suits)
+    if not any(any(cells) for cells in sheet.head[start:]):
+        raise DataError(f"{sheet.source} has no rows of data under its header.")
+
+    # A column without a role of its own takes its heading as its key.
+    positions = {key: columns[0] for key, columns in roles.items()}
+    key_of = {columns[0]: key for key, columns in roles.items() if len(columns) == 1}
+    summed = {column for columns in roles.values() for column in columns} - key_of.keys()
+    shown = [heading or sheet.letter(column) for column, heading in enumerate(header)]
+    for column, key in enumerate(shown):
+        if column in summed or (header[column] and column not in key_of):
+            while key in positions:
+                key += "_"
+            positions[key], key_of[column] = column, key
+    heading_of = {key: " + ".join(shown[c] for c in columns) for key, columns in roles.items()}
+    sums = {key: [key_of[c] for c in columns] for key, columns in roles.items() if columns[1:]}
+    return Columns(sheet, spec, header, start, positions, heading_of, sha256, beside, sums)
 
 
 def _stated_roles(source: str, spec: File, wanted: Wanted) -> dict[str, Sequence[str]]:
@@ -220,53 +254,6 @@ def _stated_roles(source: str, spec: File, wanted: Wanted) -> dict[str, Sequence
                 raise ConfigError(f"{source}: {key} and columns both name the {role}. Remove one.")
             stated[role] = [references] if isinstance(references, str) else references
     return stated
-
-
-def _columns(
-    sheet: Sheet,
-    spec: File,
-    wanted: Wanted,
-    stated: Wanted,
-    required: Collection[str],
-    suits: Suits | None,
-    sha256: str,
-) -> Columns:
-    if not sheet.head:
-        raise DataError(f"{sheet.source} is empty.")
-    start, header = _header(sheet, spec, wanted)
-    fitting = [_match(header, {key: wanted[key]}).get(key, []) for key in wanted]
-    references = (
-        name for key in wanted if key in stated or not wanted[key][1:] for name in wanted[key]
-    )
-    kept = [
-        c for name in references if name not in header and (c := sheet.lettered(name)) is not None
-    ]
-    rows = sheet.head[start:]
-    beside = (
-        []
-        if spec.header_row == 0 or sheet.is_large
-        else extent.beside_roles(header, rows, fitting, kept)
-    )
-    if beside:
-        sheet, header = sheet.part(emptied=beside), without(header, beside)
-    roles = _roles(sheet, header, wanted, stated, required, suits)
-    if not any(any(cells) for cells in sheet.head[start:]):
-        raise DataError(f"{sheet.source} has no rows of data under its header.")
-    positions = {key: columns[0] for key, columns in roles.items()}
-    key_of = {columns[0]: key for key, columns in roles.items() if len(columns) == 1}
-    summed = {column for columns in roles.values() for column in columns} - key_of.keys()
-    for column, heading in enumerate(header):
-        if column in summed or (heading and column not in key_of):
-            heading = heading or sheet.letter(column)
-            while heading in positions:
-                heading += "_"
-            positions[heading], key_of[column] = column, heading
-    heading_of = {
-        key: " + ".join(header[c] or sheet.letter(c) for c in columns)
-        for key, columns in roles.items()
-    }
-    sums = {key: [key_of[c] for c in columns] for key, columns in roles.items() if columns[1:]}
-    return Columns(sheet, spec, header, start, positions, heading_of, sha256, beside, sums)
 
 
 def _roles(
@@ -328,31 +315,35 @@ def _header(sheet: Sheet, spec: File, wanted: Wanted) -> tuple[int, list[str]]:
     loose = {plain(name) for names in wanted.values() if names[1:] for name in names}
     exact = {folded(name) for names in wanted.values() for name in names}
 
-    def fits(cell: str) -> bool:
+    def is_wanted(cell: str) -> bool:
         return bool(cell and ({folded(cell), _without_unit(cell)} & exact or plain(cell) in loose))
 
     def merit(option: tuple[int, list[str]]) -> tuple[int, int]:
+        """How many of the wanted headings it has, and then how many words."""
         words = {cell for cell in option[1] if not (is_number(cell) or is_missing(cell))}
-        return len(_match(option[1], wanted)) if any(map(fits, words)) else 0, len(words)
+        return len(_match(option[1], wanted)) if any(map(is_wanted, words)) else 0, len(words)
 
     def whole(upper: str, lower: str) -> str:
         with_unit = f"{upper} ({lower.strip('()')})" if upper and is_unit(lower) else ""
-        return next(filter(fits, (f"{upper} {lower}".strip(), lower)), with_unit or lower or upper)
+        return next(
+            filter(is_wanted, (f"{upper} {lower}".strip(), lower)), with_unit or lower or upper
+        )
 
     def ending_at(row: int) -> list[str]:
+        """This row's headings, completed from the row above if they need it."""
         upper, lower = head[max(row - 1, 0)], head[row]
         if not (row and any(upper) and any(lower)):
             return lower
         both = list(map(whole, upper, lower))
         if all(map(is_unit, filter(None, lower))) and not all(map(is_missing, lower)):
             return both
-        changed = [c for c, cell in enumerate(both) if cell != lower[c] and fits(cell)]
+        changed = [c for c, cell in enumerate(both) if cell != lower[c] and is_wanted(cell)]
         if not changed or any(extent.is_figure(cell) for cell in (*upper, *lower)):
             return lower
-        adds = sum(map(fits, both)) > sum(map(fits, upper))
+        adds = sum(map(is_wanted, both)) > sum(map(is_wanted, upper))
         return both if adds or any(both[c] != upper[c] for c in changed) else lower
 
-    rows = [spec.header_row - 1 - sheet.first_row] if spec.header_row else range(len(head))
+    rows = [sheet.numbered(spec.header_row)] if spec.header_row else range(len(head))
     options = [(row + 1, ending_at(row)) for row in rows]
     best = max(options, key=merit)
     below = next((option for option in options if option[0] == best[0] + 1), None)
@@ -372,9 +363,9 @@ def _match(header: list[str], wanted: Wanted, suits: Suits | None = None) -> dic
     spelt.insert(2, (folded, list(map(_without_unit, header))))
     matches = {}
     for key, spellings in wanted.items():
-        open_ = [at for at, cell in enumerate(header) if not suits or suits(key, cell)]
+        suitable = [at for at, cell in enumerate(header) if not suits or suits(key, cell)]
         options = (
-            [column for column in open_ if cells[column] and cells[column] == spell(spelling)]
+            [column for column in suitable if cells[column] and cells[column] == spell(spelling)]
             for spelling in spellings
             for spell, cells in spelt[: None if len(spellings) > 1 else -1]
         )

@@ -2,19 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from marketmodel.config.files import File
-from marketmodel.core.text import counted
-from marketmodel.data.reader import across, dates, extent, layout, stacked, value_columns
+from marketmodel.data.reader import across, dates, extent, layout, value_columns
 from marketmodel.data.reader.cells import Cells, read_cells
 from marketmodel.data.reader.layout import Layout
 from marketmodel.data.reader.rows import repeats_header
 from marketmodel.data.reader.sheet import Sheet
-from marketmodel.data.reader.value_columns import ValueColumns, joined
+from marketmodel.data.reader.stacked import Stack
+from marketmodel.data.reader.value_columns import ValueColumns
 from marketmodel.errors import ConfigError, DataError
 
 _FEW_COLUMNS = 8
@@ -34,7 +33,7 @@ class Description:
         entry = dict(sheet.keys)
         if "date_row" not in entry:
             row = shape.header_row
-            entry["header_row"] = 0 if row is None else sheet.first_row + row + 1
+            entry["header_row"] = 0 if row is None else sheet.row_number(row)
             located = spec.model_copy(update={"header_row": entry["header_row"]})
             entry["date_column"] = [self._reference(c, located) for c in shape.dates[0]]
             entry["id_column"] = self._reference(shape.ids[0], located) if shape.ids else None
@@ -43,7 +42,7 @@ class Description:
         if self.columns.is_one_bar and not shape.ids:
             entry["name"] = stem
         if not spec.date_format:
-            entry["date_order"] = dates.parse(joined(self.sample, shape.dates[0]).texts, spec).order
+            entry["date_order"] = dates.parse(self.sample.joined(shape.dates[0]).texts, spec).order
         entry["decimal"] = self.sample.mark
         if kind := shape.database_columns.get(shape.headings[self.columns.chosen[0]].field):
             entry["holds"] = kind.holds
@@ -56,20 +55,22 @@ class Description:
         if sheet.keys.get("separator") == " " or self.layout.header_row is None:
             return None
         columns = [
-            c for block in extent.blocks(sheet.head[self.layout.header_row :]) for c in block
+            c for block in extent.column_blocks(sheet.head[self.layout.header_row :]) for c in block
         ]
         left, right = columns[0], max(columns[-1], *self.columns.chosen)
         if right - left + 1 == sheet.width:
             return None
         top = next(i for i, row in enumerate(sheet.head) if any(row[left : right + 1]))
-        return f"{sheet.letter(left)}{sheet.first_row + top + 1}:{sheet.letter(right)}"
+        return f"{sheet.letter(left)}{sheet.row_number(top)}:{sheet.letter(right)}"
 
     def _reference(self, column: int, spec: File) -> str:
         """Its heading, unless that or its letter would be taken for another column's."""
         sheet, row = self.sample.sheet, self.layout.header_row
-        options = ["" if row is None else sheet.head[row][column], sheet.letter(column)]
-        right = (o for o in options if o and layout.column_named(sheet, spec, "", o) == column)
-        return next(right, str(sheet.first_column + column + 1))
+        letter, number = sheet.references(column)
+        options = filter(None, ("" if row is None else sheet.head[row][column], letter))
+        return next(
+            (o for o in options if layout.column_named(sheet, spec, "", o) == column), number
+        )
 
     def _column_references(self) -> list[str]:
         """None where every column is a series of its own."""
@@ -78,9 +79,7 @@ class Description:
             return []
         first, sheet = chosen[0], self.sample.sheet
         written = "" if row is None else sheet.head[row][first]
-        for option in filter(
-            None, (written, sheet.letter(first), str(sheet.first_column + first + 1))
-        ):
+        for option in filter(None, (written, *sheet.references(first))):
             with suppress(ConfigError):
                 if value_columns.named(sheet, headings, option) == chosen:
                     return [" ".join(option.split()) if len(chosen) == 1 else option]
@@ -91,16 +90,12 @@ def describe(sheet: Sheet, spec: File) -> Description:
     try:
         return _describe(sheet, spec)
     except (ConfigError, DataError) as error:
-        raise type(error)(f"{error}\n{guidance(sheet)}") from None
-
-
-def guidance(sheet: Sheet) -> str:
-    return (
-        f"The first rows were seen as:\n{sheet.preview()}\n{extent.range_advice(sheet)} The entry "
-        "can also describe them with header_row, date_column (or date_row), date_format, "
-        "id_column, column, table, separator and encoding. `marketmodel inspect` takes the same "
-        "keys as options."
-    )
+        raise type(error)(
+            f"{error}\nThe first rows were seen as:\n{sheet.preview()}\n"
+            f"{extent.range_advice(sheet)} The entry can also describe them with header_row, "
+            "date_column (or date_row), date_format, id_column, column, table, separator and "
+            "encoding. `marketmodel inspect` takes the same keys as options."
+        ) from None
 
 
 def _describe(sheet: Sheet, spec: File) -> Description:
@@ -112,17 +107,15 @@ def _describe(sheet: Sheet, spec: File) -> Description:
     shape = layout.find(sheet, spec)
     sample = _sample(sheet, shape, spec)
     if "table" not in sheet.keys and _may_hold_more_tables(sample, shape):
-        tables = stacked.find(sheet)
-        if len(tables) > 1:
-            return _first_table(sheet, tables, spec)
+        stack = Stack(sheet)
+        if len(stack.tables) > 1:
+            return _first_table(stack, spec)
     # In a long table sorted by ticker, the first rows do not show that it is one.
-    stamps = joined(sample, shape.dates[0])
+    stamps = sample.joined(shape.dates[0])
     if not shape.ids and len(stamps.codes) > _ROWS_A_DATE * len(stamps.texts):
         as_long = layout.find(sheet, spec, repeated_dates=True)
-        if (
-            as_long.ids
-            and len((again := _sample(sheet, as_long, spec)).labels[as_long.ids[0]].texts) > 1
-        ):
+        again = _sample(sheet, as_long, spec) if as_long.ids else None
+        if again and len(again.labels[as_long.ids[0]].texts) > 1:
             shape, sample = as_long, again
     if row is None and (worked_out := value_columns.worked_out(sample, shape, spec)):
         return _without(sheet, spec, worked_out, "returns or other workings")
@@ -153,17 +146,16 @@ def _may_hold_more_tables(cells: Cells, shape: Layout) -> bool:
     return any(not (shape.ids and repeats_header(cells, shape, row)) for row in wordy.tolist())
 
 
-def _first_table(sheet: Sheet, tables: list[stacked.Block], spec: File) -> Description:
+def _first_table(stack: Stack, spec: File) -> Description:
     """The table under `header_row`, or else the first with dates, if the choice is clear."""
     if spec.header_row:
-        table = stacked.containing(tables, spec.header_row - 1 - sheet.first_row)
-        return _describe(stacked.only(sheet, tables, table), spec)
-    choices = f"{sheet.source} has {counted(len(tables), 'table')}: {stacked.describe(tables)}."
-    dated = (t for t in tables if layout.has_dates(stacked.only(sheet, tables, t), spec, fewest=1))
-    table = next(dated, tables[0])
-    if any(not t.title and t.is_signed <= table.is_signed for t in islice(dated, 1)):
+        return _describe(stack.around(stack.sheet.numbered(spec.header_row)), spec)
+    tables, choices = stack.tables, f"{stack.sheet.source} has {stack}."
+    dated = (table for table in tables if layout.has_dates(stack.only(table), spec, fewest=1))
+    table, following = next(dated, tables[0]), next(dated, None)
+    if following and not following.title and following.is_signed <= table.is_signed:
         raise DataError(f"{choices} Choose one with table, or give the file an entry for each.")
-    description = _describe(stacked.only(sheet, tables, table), spec)
+    description = _describe(stack.only(table), spec)
     which = "The first" if table is tables[0] else "The first with dates"
     description.columns.notes.append(f"{choices} {which} was read; set table for another.")
     return description

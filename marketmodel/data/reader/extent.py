@@ -10,10 +10,9 @@ from marketmodel.core.text import listing
 from marketmodel.data.reader import dates
 from marketmodel.data.reader.cells import Cells
 from marketmodel.data.reader.numbers import is_number
-from marketmodel.data.reader.sheet import Sheet
+from marketmodel.data.reader.sheet import Rows, Sheet
 from marketmodel.data.reader.vocabulary import FIELDS, is_missing, plain
 
-Rows = list[list[str]]
 _FEWEST_IN_A_SERIES = 3
 _NEARLY_ALL = 0.9
 _MOST_RANGES = 4
@@ -29,7 +28,7 @@ def is_words(cell: str) -> bool:
     return cell[:1].isalpha() and not (is_code or is_missing(cell) or is_figure(cell))
 
 
-def blocks(rows: Rows) -> list[list[int]]:
+def column_blocks(rows: Rows) -> list[list[int]]:
     """The runs of columns that empty ones divide."""
     filled = list(map(any, zip(*rows, strict=True)))
     return [list(run) for is_on, run in groupby(range(len(filled)), filled.__getitem__) if is_on]
@@ -43,7 +42,7 @@ def beside_dates(head: Rows, dated: list[int], kept: Collection[int]) -> list[in
     cells = list(zip(*(head[row] for row in dated), strict=True))
     heading = head[dated[0] - 1] if dated[0] else [""] * len(cells)
     beside: list[int] = []
-    for block in blocks([heading, *head[dated[0] :]]):
+    for block in column_blocks([heading, *head[dated[0] :]]):
         if not {*kept} & {*block} and _is_side_table([cells[column] for column in block]):
             beside += block
             continue
@@ -82,11 +81,12 @@ def _is_side_table(columns: list[tuple[str, ...]]) -> bool:
 
 
 def beside_roles(
-    header: list[str], rows: Rows, roles: Sequence[Collection[int]], kept: Collection[int]
+    header: list[str], rows: Rows, roles: Sequence[Collection[int]], kept: Collection[int | None]
 ) -> list[int]:
     """The columns of side tables. Empty columns alone may be spacing within one table.
 
-    `roles` has the columns whose heading fits each role, the stock's or y's first.
+    `roles` has the columns whose heading fits each role, the stock's or y's first. `kept` are
+    those that the entry gives by their letters.
     """
 
     def count(block: list[int]) -> int:
@@ -95,7 +95,7 @@ def beside_roles(
     def filled(block: list[int]) -> set[int]:
         return {i for i, row in enumerate(rows) if any(row[column] for column in block)}
 
-    every = blocks([header, *rows])
+    every = column_blocks([header, *rows])
     main = max(every, key=count, default=[])
     beside = []
     for block in every if len(every) > 1 and count(main) else ():
@@ -120,8 +120,7 @@ def last_row(cells: Cells, header: list[str], used: list[int], rows_are_full: bo
     Empty rows between groups of one table do not end it. Unless `rows_are_full`, a short row
     may be data, as a holding of cash is.
     """
-    numbers = ~np.isnan(cells.values)
-    filled = numbers | cells.unreadable
+    filled = cells.filled
     rows = np.flatnonzero(filled.any(axis=0))
     counts = filled[used].sum(axis=0)
     breaks = rows[:-1][np.diff(rows) > 1].tolist()
@@ -135,7 +134,7 @@ def last_row(cells: Cells, header: list[str], used: list[int], rows_are_full: bo
     of_figures = [column for column in used if is_figure(cells.text(first, column))]
 
     def heads_another(row: int) -> bool:
-        if numbers[:, row].any():
+        if not np.isnan(cells.values[:, row]).all():
             return False
         texts = [cells.text(row, column) for column in range(len(header))]
         if any(map(is_figure, texts)) or list(map(plain, texts)) == list(map(plain, header)):
@@ -155,12 +154,9 @@ def last_row(cells: Cells, header: list[str], used: list[int], rows_are_full: bo
 def left_out(sheet: Sheet, columns: Sequence[int], what: str) -> str:
     """A note on columns that were not read."""
     letters = listing(list(map(sheet.letter, sorted(columns))), 12)
-    verb = (
-        f"columns {letters} hold {what}, and were"
-        if columns[1:]
-        else (f"column {letters} holds {what}, and was")
-    )
-    return f"{sheet.source}: {verb} not read."
+    if len(columns) > 1:
+        return f"{sheet.source}: columns {letters} hold {what}, and were not read."
+    return f"{sheet.source}: column {letters} holds {what}, and was not read."
 
 
 def range_advice(sheet: Sheet, last_row: int | None = None) -> str:
@@ -168,7 +164,7 @@ def range_advice(sheet: Sheet, last_row: int | None = None) -> str:
 
     def large(rows: Rows) -> list[list[int]]:
         sizes = [sum(map(bool, cells)) for cells in zip(*rows, strict=True)]
-        every = [(sum(sizes[i] for i in block), block) for block in blocks(rows)]
+        every = [(sum(sizes[i] for i in block), block) for block in column_blocks(rows)]
         return [block for size, block in every if 2 * size > max(every)[0]]
 
     ranges = []
@@ -176,7 +172,7 @@ def range_advice(sheet: Sheet, last_row: int | None = None) -> str:
         rows = max(large([[row[column] for row in sheet.head] for column in columns]), key=len)
         filled = [c for c in columns if any(sheet.head[row][c] for row in rows)]
         rows = [row for row in rows if sum(bool(sheet.head[row][c]) for c in filled) > 1] or rows
-        top, bottom = sheet.first_row + rows[0] + 1, sheet.first_row + rows[-1] + 1
+        top, bottom = sheet.row_number(rows[0]), sheet.row_number(rows[-1])
         end = last_row or ("" if rows[-1] + 1 == len(sheet.head) else bottom)
         ranges.append(f'range = "{sheet.letter(filled[0])}{top}:{sheet.letter(filled[-1])}{end}"')
     if len(ranges) > 1:

@@ -114,14 +114,18 @@ def _members(source: str, contents: dict[str, Content], spec: File) -> dict[str,
 
 
 def _sheets(content: Content, spec: File) -> dict[str, Sheet]:
-    read = binary_formats.reader_for(content.signature)
-    if read is not binary_formats.workbook:
+    """A workbook's by name. Any other format has one, under ""."""
+    kind = binary_formats.format_of(content.signature)
+    if kind != "workbook":
         because = "which is not a workbook. To choose among tables in one file, set table"
         refuse_keys(content.name, spec, ["sheet"], because)
-    if read is None:
+    if kind == "text":
         return {"": Delimited.of(content, spec.encoding, spec.separator)}
-    if binary_formats.is_old_stata(content.signature):
-        refuse_keys(content.name, spec, ["separator"], "which is not text. Remove it")
-        return binary_formats.stata(content, spec.encoding)
-    refuse_keys(content.name, spec, ["encoding", "separator"], "which is not text. Remove it")
-    return read(content, spec.sheet)
+    text_keys = ["separator"] if kind == "old stata" else ["encoding", "separator"]
+    refuse_keys(content.name, spec, text_keys, "which is not text. Remove it")
+    if kind == "workbook":
+        return binary_formats.workbook(content, spec.sheet)
+    if kind == "parquet":
+        return {"": binary_formats.parquet(content)}
+    encoding = (spec.encoding or "latin-1") if kind == "old stata" else None
+    return {"": binary_formats.stata(content, encoding)}

@@ -13,7 +13,6 @@ from marketmodel.data.reader.cells import Cells
 from marketmodel.data.reader.layout import Layout
 from marketmodel.data.reader.rows import DatedRows
 from marketmodel.data.reader.sheet import Labels
-from marketmodel.data.reader.value_columns import joined
 from marketmodel.errors import DataError
 
 Tickers = dict[str, dict[str, str]]
@@ -24,7 +23,7 @@ _GUARDED = re.compile(r"""^'(?=\w)|^="|"$|(?<=\d{5})\.0$""")
 
 def owners(cells: Cells, layout: Layout, dated: DatedRows) -> Labels:
     """The series of each dated row."""
-    ids = joined(cells, layout.ids).take(dated.rows)
+    ids = cells.joined(layout.ids).take(dated.rows)
     ids = ids.renamed([_GUARDED.sub("", text) for text in ids.texts])
     if "" in ids.texts:
         row = dated.rows[np.argmax(ids.codes == ids.texts.index(""))]

@@ -11,14 +11,13 @@ from marketmodel.core.text import quoted
 from marketmodel.data.reader import dates, extent, vocabulary
 from marketmodel.data.reader.headings import Heading, read_header
 from marketmodel.data.reader.numbers import is_number
-from marketmodel.data.reader.sheet import Request, Sheet
+from marketmodel.data.reader.sheet import Request, Rows, Sheet
 from marketmodel.data.reader.vocabulary import FIELDS, ColumnKind, is_missing, plain
 from marketmodel.errors import ConfigError, DataError
 
-_SEARCHED_ROWS, _SEARCHED_COLUMNS = 30, 40
+SEARCHED_ROWS, SEARCHED_COLUMNS = 30, 40
 _WIDEST_LONG_TABLE = 100
 _CLOSES = {*vocabulary.ADJUSTED, *vocabulary.CLOSE, *vocabulary.LOOSE_CLOSE}
-Rows = list[list[str]]
 
 
 class NoSeriesError(DataError):
@@ -95,7 +94,7 @@ def find(sheet: Sheet, spec: File, repeated_dates: bool = False) -> Layout:
     side_by_side = [
         c for c in more_dates if not ids and parts[-1] + 1 < c < max(columns, default=0)
     ]
-    ends = [block[-1] for block in extent.blocks(rows) if block[1:]] if more_dates else []
+    ends = [block[-1] for block in extent.column_blocks(rows) if block[1:]] if more_dates else []
     if parts[-1] in ends and {*ends} & {*more_dates}:
         raise DataError(f"{sheet.source} has several tables, with their dates on the right.")
     # Prose above the table has commas too, so only columns with data say which row is the header.
@@ -129,7 +128,7 @@ def find(sheet: Sheet, spec: File, repeated_dates: bool = False) -> Layout:
 
 
 def _named_row(sheet: Sheet, spec: File) -> int | None:
-    return spec.header_row - 1 - sheet.first_row if spec.header_row else None
+    return sheet.numbered(spec.header_row) if spec.header_row else None
 
 
 def column_named(sheet: Sheet, spec: File, key: str, reference: str) -> int:
@@ -140,7 +139,7 @@ def column_named(sheet: Sheet, spec: File, key: str, reference: str) -> int:
 
     wanted, named = reference.casefold(), _named_row(sheet, spec)
     rows = sheet.head if named is None else [*sheet.head[named::-1], *sheet.head[named + 1 :][:3]]
-    wordy = [row for row in rows if not any(map(is_number, row[:_SEARCHED_COLUMNS]))]
+    wordy = [row for row in rows if not any(map(is_number, row[:SEARCHED_COLUMNS]))]
     for column in (*headed(wordy), sheet.lettered(reference), *headed(rows)):
         if column is not None:
             return column
@@ -158,8 +157,8 @@ def _date_parts(sheet: Sheet, spec: File) -> list[int]:
     if spec.date_column:
         return [column_named(sheet, spec, "date_column", name) for name in spec.date_column]
     candidates = date_columns(sheet.head, spec.date_format)
-    for row in sheet.head[:_SEARCHED_ROWS] if not (candidates and candidates[0][1]) else []:
-        words = [plain(cell) for cell in row[:_SEARCHED_COLUMNS]]
+    for row in sheet.head[:SEARCHED_ROWS] if not (candidates and candidates[0][1]) else []:
+        words = [plain(cell) for cell in row[:SEARCHED_COLUMNS]]
         year, month, day = (
             [c for c, word in enumerate(words) if word in group][:1]
             for group in (vocabulary.YEAR, vocabulary.MONTH, vocabulary.DAY)
@@ -182,11 +181,11 @@ def date_columns(head: Rows, pattern: str | None) -> list[tuple[int, bool]]:
 
     A bare number must be headed as a date, or leftmost.
     """
-    width = min(len(head[0]) if head else 0, _SEARCHED_COLUMNS)
+    width = min(len(head[0]) if head else 0, SEARCHED_COLUMNS)
     filled = [column for column in range(width) if any(row[column] for row in head)]
     ranks = {
         column: vocabulary.DATE.index(plain(cell))
-        for row in head[:_SEARCHED_ROWS]
+        for row in head[:SEARCHED_ROWS]
         for column, cell in enumerate(row)
         if cell and not cell[0].isdigit() and plain(cell) in vocabulary.DATE
     }

@@ -13,7 +13,6 @@ from marketmodel.data.reader.cells import Cells
 from marketmodel.data.reader.extent import range_advice
 from marketmodel.data.reader.layout import Layout
 from marketmodel.data.reader.numbers import is_number
-from marketmodel.data.reader.value_columns import joined
 from marketmodel.data.reader.vocabulary import CORPORATE_ACTION, SUMMARY, plain
 from marketmodel.errors import DataError
 
@@ -32,7 +31,7 @@ class DatedRows:
 def dated_rows(
     cells: Cells, layout: Layout, parts: list[int], columns: list[int], spec: File
 ) -> DatedRows:
-    source, (codes, texts) = cells.sheet.source, joined(cells, parts)
+    source, (codes, texts) = cells.sheet.source, cells.joined(parts)
     parsed = dates.parse(texts, spec)
     if parsed.fault:
         raise DataError(f"{source}: {parsed.fault}.")

@@ -13,6 +13,18 @@ from marketmodel.config.files import column_number
 from marketmodel.core.arrays import Array
 from marketmodel.errors import DataError
 
+Rows = list[list[str]]
+MAX_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 400_000_000
+HEAD_ROWS = 120
+ALL = slice(0, None)
+_SAMPLE_ROWS = 30_000
+_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 8, 8, 22
+_FLOATS = (float, np.floating)
+
 
 class Request(NamedTuple):
     """Which cells to read."""
@@ -70,6 +82,8 @@ class Labels(NamedTuple):
 
 
 class Body(NamedTuple):
+    """The cells that a `Request` asked for."""
+
     labels: dict[int, Labels]
     columns: list[int]
     values: Array  # (columns, rows); not set for the columns in `written`
@@ -121,24 +135,10 @@ class Body(NamedTuple):
         )
 
 
-_FLOATS = (float, np.floating)
-
-
 def as_text(cell: Any) -> str:
     if isinstance(cell, _FLOATS):
         return "" if cell != cell else str(int(cell)) if float(cell).is_integer() else str(cell)
     return "" if cell is None or cell is pd.NaT or cell is pd.NA else str(cell).strip()
-
-
-MAX_BYTES = 2_000_000_000
-MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_ROWS = 50_000_000
-MAX_COLUMNS = 100_000
-MAX_CELLS = 400_000_000
-HEAD_ROWS = 120
-ALL = slice(0, None)
-_SAMPLE_ROWS = 30_000
-_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 8, 8, 22
 
 
 def check_size(source: str, rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
@@ -153,7 +153,7 @@ def check_size(source: str, rows: int, columns: int, most_cells: int = MAX_CELLS
 
 class Sheet(ABC):
     source: str
-    head: list[list[str]]
+    head: Rows
     """The first rows as text, all of one length."""
     keys: dict[str, Any]
     """The keys of a file's entry that lead to these cells."""
@@ -188,8 +188,20 @@ class Sheet(ABC):
     def width(self) -> int:
         return len(self.head[0]) if self.head else 0
 
+    def row_number(self, row: int) -> int:
+        """As a spreadsheet or an editor shows it."""
+        return self.first_row + row + 1
+
+    def numbered(self, number: int) -> int:
+        """The row with this `row_number`."""
+        return number - 1 - self.first_row
+
     def letter(self, column: int) -> str:
         return column_letter(self.first_column + column)
+
+    def references(self, column: int) -> tuple[str, str]:
+        """Its letter and its number, by either of which an entry may give it."""
+        return self.letter(column), str(self.first_column + column + 1)
 
     def lettered(self, reference: str) -> int | None:
         """The column that a letter, or a number from 1, stands for."""
@@ -208,7 +220,7 @@ class Sheet(ABC):
         return set()
 
     def place(self, row: int, column: int) -> str:
-        return f"{self.source}, row {self.first_row + row + 1}, column {self.letter(column)}"
+        return f"{self.source}, row {self.row_number(row)}, column {self.letter(column)}"
 
     def preview(self) -> str:
         """The first rows as they were seen, with their numbers and the columns' letters."""
@@ -216,7 +228,7 @@ class Sheet(ABC):
         lines = [["", *map(self.letter, range(len(filled[0][1]) if filled else 0))]]
         for i, row in filled[:_SHOWN_ROWS]:
             cells = (" ".join(cell.split())[:_SHOWN_CHARACTERS] for cell in row)
-            lines.append([str(self.first_row + i + 1), *cells])
+            lines.append([str(self.row_number(i)), *cells])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  " + " | ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
@@ -234,7 +246,7 @@ class FrameSheet(Sheet):
         self.head = padded(self._text(max(12, min(HEAD_ROWS, 20_000 // max(cells.shape[1], 1)))))
         self.is_large = cells.size > 10_000_000
 
-    def _text(self, count: int | None) -> list[list[str]]:
+    def _text(self, count: int | None) -> Rows:
         rows = self._headings + self._cells.iloc[:count].to_numpy(object).tolist()
         return [[as_text(cell) for cell in row] for row in rows]
 
@@ -269,6 +281,6 @@ def without(row: list[Any], columns: Collection[int]) -> list[Any]:
     return ["" if column in columns else cell for column, cell in enumerate(row)]
 
 
-def padded(rows: list[list[str]]) -> list[list[str]]:
+def padded(rows: Rows) -> Rows:
     width = max(map(len, rows), default=0)
     return [row + [""] * (width - len(row)) for row in rows]

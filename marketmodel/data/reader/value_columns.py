@@ -1,7 +1,6 @@
 """Which columns of a dated table are the series to use."""
 
 from collections import defaultdict
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from marketmodel.data.reader import bars, dates, vocabulary, workings
 from marketmodel.data.reader.cells import Cells
 from marketmodel.data.reader.headings import Heading
 from marketmodel.data.reader.layout import Layout, NoSeriesError
-from marketmodel.data.reader.sheet import Labels, Sheet
+from marketmodel.data.reader.sheet import Sheet
 from marketmodel.data.reader.vocabulary import FIELDS, MARKET_COLUMNS, plain
 from marketmodel.errors import ConfigError, DataError
 
@@ -80,7 +79,7 @@ def worked_out(cells: Cells, layout: Layout, spec: File) -> list[int]:
     if len(headings) < 2 or (is_export and len(owners) == 1):
         return []
     # Totals and other tables further down would hide the likeness.
-    stamps = joined(cells, layout.dates[0])
+    stamps = cells.joined(layout.dates[0])
     end = len(stamps.codes)
     while end > 1 and not dates.is_date(stamps.texts[stamps.codes[end - 1]], spec.date_format):
         end -= 1
@@ -135,17 +134,13 @@ def _candidates(cells: Cells, layout: Layout) -> tuple[Headings, list[str]]:
     return headings, remarks
 
 
-def joined(cells: Cells, columns: list[int]) -> Labels:
-    return reduce(Labels.joined, (cells.labels[column] for column in columns))
-
-
 def is_shared(cells: Cells, layout: Layout, column: int) -> bool:
     """Whether a long table's column is the same for every id on each date, and varies."""
     values = cells.values[cells.at[column]]
     rows = np.flatnonzero(np.isfinite(values))
     if 2 * len(rows) < len(values) or (values[rows[:1000]] % 1 == 0).all():
         return False
-    days, ids = joined(cells, layout.dates[0]), cells.labels[layout.ids[0]].codes
+    days, ids = cells.joined(layout.dates[0]), cells.labels[layout.ids[0]].codes
     last = np.zeros(len(days.texts), int)
     last[days.codes[rows]] = rows
     others = last[days.codes[rows]]
@@ -160,7 +155,7 @@ def _close_of_unknown_bars(
     is_known = fields & {*_preferred(layout, spec)} or spec.holds != "prices"
     if is_known or len(layout.dates) > 1 or not 4 <= len(headings) <= _WIDEST_BARS:
         return None
-    columns, stamps = list(headings), joined(cells, layout.dates[0])
+    columns, stamps = list(headings), cells.joined(layout.dates[0])
     days = dates.parse(stamps.texts, spec).days[stamps.codes[:_ROWS_FOR_BARS]]
     owners = [cells.labels[column].codes[:_ROWS_FOR_BARS] for column in layout.ids]
     prices = cells.take(cells.values, columns)[:, np.lexsort([days, *owners])]
