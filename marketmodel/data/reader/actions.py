@@ -5,12 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from marketmodel.core.arrays import Array
-from marketmodel.data.pivot import pivot
 from marketmodel.data.prices import CorporateActions
-from marketmodel.data.reader.cells import Cells
 from marketmodel.data.reader.layout import Layout
-from marketmodel.data.reader.rows import DatedRows
+from marketmodel.data.reader.rows import Grid
 
 _HEADINGS = {
     "close": "Close",
@@ -46,21 +43,17 @@ def beside(layout: Layout, columns: Sequence[int]) -> list[dict[str, int]]:
     return histories
 
 
-def read(
-    cells: Cells, layout: Layout, dated: DatedRows, columns: list[int], series: Array
-) -> dict[int, tuple[CorporateActions, ...]]:
-    """By the number of the series, which `series` gives for each column or for each row."""
+def read(grid: Grid, columns: list[int]) -> dict[int, tuple[CorporateActions, ...]]:
+    """By the series' row in the grid."""
+    dated = grid.dated
     by_series: dict[int, tuple[CorporateActions, ...]] = {}
-    for own, whose in zip(beside(layout, columns), series, strict=False):
+    for own, whose in zip(beside(dated.layout, columns), grid.series, strict=False):
         if not own:
             continue
-        numbers, series_rows = np.unique(whose, return_inverse=True)
-        names, tables = numbers.astype(str).tolist(), {}
-        for name, column in own.items():
-            values = cells.take(cells.values, [column], dated.rows)
-            tables[name], _ = pivot(names, dated.calendar, series_rows, dated.slots, values)
-        for row, number in enumerate(numbers.tolist()):
-            by_series[number] = (
-                CorporateActions(dated.calendar, {k: t[row] for k, t in tables.items()}),
-            )
+        rows, series = np.unique(whose, return_inverse=True)
+        part = Grid(dated, [grid.names[row] for row in rows], series)
+        tables = {name: part.spread(dated.values([column])) for name, column in own.items()}
+        for at, row in enumerate(rows.tolist()):
+            history = {name: table[at] for name, table in tables.items()}
+            by_series[row] = (CorporateActions(dated.calendar, history),)
     return by_series

@@ -9,8 +9,6 @@ import pandas as pd
 
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import folded, listing
-from marketmodel.data.reader.cells import Cells
-from marketmodel.data.reader.layout import Layout
 from marketmodel.data.reader.rows import DatedRows
 from marketmodel.data.reader.sheet import Labels
 from marketmodel.errors import DataError
@@ -21,15 +19,15 @@ Tickers = dict[str, dict[str, str]]
 _GUARDED = re.compile(r"""^'(?=\w)|^="|"$|(?<=\d{5})\.0$""")
 
 
-def owners(cells: Cells, layout: Layout, dated: DatedRows) -> Labels:
+def owners(dated: DatedRows) -> Labels:
     """The series of each dated row."""
-    ids = cells.joined(layout.ids).take(dated.rows)
+    ids = dated.labels(dated.layout.ids)
     ids = ids.renamed([_GUARDED.sub("", text) for text in ids.texts])
     if "" in ids.texts:
         row = dated.rows[np.argmax(ids.codes == ids.texts.index(""))]
         raise DataError(
-            f"{cells.place(row, layout.ids[0])}: the row has no ticker. Fill it in, or set "
-            "id_column to a column that every row has."
+            f"{dated.cells.place(row, dated.layout.ids[0])}: the row has no ticker. Fill it in, "
+            "or set id_column to a column that every row has."
         )
     return _merge_spellings(ids, dated.slots)
 
@@ -48,10 +46,10 @@ def _merge_spellings(ids: Labels, slots: Array) -> Labels:
     return ids.renamed([ids.texts[i] for i in usual])
 
 
-def tickers(cells: Cells, layout: Layout, dated: DatedRows, ids: Labels) -> Tickers:
+def tickers(dated: DatedRows, ids: Labels) -> Tickers:
     histories: Tickers = {name: {} for name in ids.texts}
-    if layout.ticker is not None:
-        written = cells.labels[layout.ticker].take(dated.rows)
+    if dated.layout.ticker is not None:
+        written = dated.labels([dated.layout.ticker])
         codes, pairs = pd.factorize(ids.paired(written))
         last = np.zeros(len(pairs), dated.slots.dtype)
         np.maximum.at(last, codes, dated.slots)

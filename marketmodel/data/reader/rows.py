@@ -2,17 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import counted
+from marketmodel.data.pivot import pivot
+from marketmodel.data.prices import Clash
 from marketmodel.data.reader import dates
 from marketmodel.data.reader.cells import Cells
 from marketmodel.data.reader.extent import range_advice
 from marketmodel.data.reader.layout import Layout
 from marketmodel.data.reader.numbers import is_number
+from marketmodel.data.reader.sheet import Labels
 from marketmodel.data.reader.vocabulary import CORPORATE_ACTION, SUMMARY, plain
 from marketmodel.errors import DataError
 
@@ -22,10 +26,45 @@ _DIGITS_OF_A_DATE, _LETTERS_OF_PROSE = 4, 12
 
 @dataclass(frozen=True)
 class DatedRows:
+    cells: Cells
+    layout: Layout
     rows: Array  # positions in the body
     calendar: Array  # the distinct dates, ascending
     slots: Array  # each row's position in `calendar`
     notes: list[str]
+
+    def take(self, array: Array, columns: list[int]) -> Array:
+        return self.cells.take(array, columns, self.rows)
+
+    def values(self, columns: list[int]) -> Array:
+        return self.take(self.cells.values, columns)
+
+    def labels(self, columns: list[int]) -> Labels:
+        return self.cells.joined(columns).take(self.rows)
+
+
+class Grid(NamedTuple):
+    """Where the values of dated rows go in a table of series by dates."""
+
+    dated: DatedRows
+    names: list[str]
+    series: Array
+    """Whose each value is: (columns, 1) in a wide table, and (1, rows) in a long one."""
+
+    def arrange(self, values: Array) -> tuple[Array, tuple[Clash, ...]]:
+        names, calendar, slots = self.names, self.dated.calendar, self.dated.slots
+        if values.shape == (len(names), len(calendar)) and len(self.series) == len(names):
+            in_order = (np.diff(slots) > 0).all()
+            return values if in_order else values.take(np.argsort(slots), axis=1), ()
+        return pivot(names, calendar, self.series, slots, values)
+
+    def spread(self, values: Array | float) -> Array:
+        """For a column that comes with the values. Where two rows clash, the last counts."""
+        table = np.full((len(self.names), len(self.dated.calendar)), np.nan)
+        owners, slots, cells = np.broadcast_arrays(self.series, self.dated.slots, values)
+        known = ~np.isnan(cells)  # A row may be there twice, and blank in one.
+        table[owners[known], slots[known]] = cells[known]
+        return table
 
 
 def dated_rows(
@@ -57,7 +96,8 @@ def dated_rows(
     if not len(rows):
         raise DataError(f"{source} has no rows of data under its header.")
     calendar = np.unique(parsed.days[in_use])
-    return DatedRows(rows, calendar, calendar.searchsorted(parsed.days).take(codes), notes)
+    slots = calendar.searchsorted(parsed.days).take(codes)
+    return DatedRows(cells, layout, rows, calendar, slots, notes)
 
 
 def _before_zeros(cells: Cells, columns: list[int], dated: Array, spec: File) -> int:
@@ -159,9 +199,7 @@ def check_widths(cells: Cells, rows: Array, width: int, header_width: int) -> No
     beyond = [column for column in cells.columns if column >= header_width]
     spilt = ~np.all(np.isnan(cells.take(cells.values, beyond, rows)), axis=0)
     is_whole = cells.request.columns is None
-    spilt |= widths > (
-        len(cells.sheet.head[0]) if is_whole else max(header_width, np.median(widths))
-    )
+    spilt |= widths > (cells.sheet.width if is_whole else max(header_width, np.median(widths)))
     # Exports may drop empty cells from the ends of a run of rows. One short row is damage.
     beside = np.pad(widths, 1, constant_values=-1)
     alone = (beside[:-2] != widths) & (beside[2:] != widths)
