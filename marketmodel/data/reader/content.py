@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from marketmodel.data.reader.separators import count_lines
+import numpy as np
+
 from marketmodel.data.reader.sheet import MAX_BYTES
 from marketmodel.errors import ConfigError, DataError
 
@@ -111,6 +112,11 @@ def _surveyed(content: Content) -> Content:
     if telling[:2] in (b"\xff\xfe", b"\xfe\xff"):  # A cut at a line's end halves a character.
         telling = telling[: len(telling) // 2 * 2]
     return replace(content, size=size, lines=lines, signature=first[:32], telling=telling)
+
+
+def count_lines(text: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _check_bytes(name: str, size: int) -> None:

@@ -19,7 +19,9 @@ from marketmodel.config.files import File
 from marketmodel.core.arrays import Array
 from marketmodel.core.text import digest
 from marketmodel.data.prices import CorporateActions, Origin, Panel
-from marketmodel.data.reader import actions, dates, separators, vocabulary
+from marketmodel.data.reader import actions, dates, vocabulary
+from marketmodel.data.reader.content import count_lines
+from marketmodel.data.reader.delimited import count_cells
 from marketmodel.data.reader.extent import is_figure
 from marketmodel.data.reader.panels import FileSeries
 from marketmodel.data.reader.series import FileRead, SheetRead, stem
@@ -130,7 +132,7 @@ class Template:
         stamps, days, values = table
         end = 0
         for file in batch:
-            start, end = end, end + separators.count_lines(file.rows)
+            start, end = end, end + count_lines(file.rows)
             if stamps[start].endswith(_IN_UTC):  # It may mean another day.
                 continue
             if panel := self._panel(file, days[start:end], values[:, start:end]):
@@ -141,7 +143,7 @@ class Template:
 
         None unless every row is whole, with an ISO date and plain numbers.
         """
-        widths = separators.count_cells(rows, ",")
+        widths = count_cells(rows, ",")
         if widths is None or (widths != self.width).any():
             return None
         columns = [self.column, *self.action_columns.values()]

@@ -12,7 +12,7 @@ import marketmodel as mm
 from marketmodel.config.files import File
 from marketmodel.core.worker import no_progress
 from marketmodel.data.files import read_files
-from marketmodel.data.reader import blocks, delimited
+from marketmodel.data.reader import delimited
 from tests.data.reader.reading import as_frame, origins, panels, read, read_both_ways
 from tests.helpers import make_prices
 
@@ -179,7 +179,7 @@ def test_a_shared_column_gives_way_to_a_series_of_its_name():
 
 def test_a_large_file_is_described_by_its_start_and_checked_to_its_end(monkeypatch):
     monkeypatch.setattr(delimited, "_LARGE_BYTES", 1000)
-    monkeypatch.setattr(blocks, "_STRETCH", 500)
+    monkeypatch.setattr(delimited, "_STRETCH", 500)
     long, expected = long_table(100)
     long = long.rename(columns={"px": "Close"}).assign(**{f"Item{n}": n for n in range(9)})
     long["Early"] = np.where(np.arange(len(long)) < 500, long["MKT"], 1.5)

@@ -11,7 +11,7 @@ import xlsxwriter
 from numpy.testing import assert_allclose
 
 import marketmodel as mm
-from marketmodel.data.reader import blocks, content, numbers
+from marketmodel.data.reader import content, delimited, numbers
 from tests.data.reader.reading import (
     make_bars,
     origins,
@@ -352,8 +352,8 @@ def test_excels_percent_cells_are_fractions_already(pattern, scales):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_a_file_in_many_blocks_reads_as_in_one(monkeypatch, ending):
-    monkeypatch.setattr(blocks, "_STRETCH", 500)
-    monkeypatch.setattr(blocks, "_BLOCK", 2)
+    monkeypatch.setattr(delimited, "_STRETCH", 500)
+    monkeypatch.setattr(delimited, "_BLOCK", 2)
     prices = make_prices(50, stocks=[f"{n:04}" for n in range(110)])
     prices.iloc[:20, 3] = np.nan
     wide = prices.astype(object)
