@@ -50,7 +50,9 @@ _UTF_8 = "utf-8-sig"
 _SEPARATORS = (";", "\t", "|", ",")  # A comma may be a decimal mark, so it comes last.
 _WHOLLY_QUOTED = re.compile(r'^"((?:[^"\n]|"")*)"[,;\t]*$', re.MULTILINE)
 _STRETCH = 1 << 18  # Bytes. Larger buffers cost more to allocate than to parse.
-_BLOCK = 32  # Stretches.
+_BLOCK = 16  # Stretches. So few that the next block reuses the memory.
+_SAMPLE = 32
+_THINNED_BLOCK = 128  # Where most columns are dropped.
 _LONGEST_CELL = 1000  # Lines.
 _MOST_THREADS = 4
 _WIDE = 100  # Columns of numbers. A long table has fewer.
@@ -206,7 +208,8 @@ class _BlockReader:
     """The first column holds dates, not names."""
 
     def read(self, file: IO[Any], likely_rows: int) -> Body:
-        stretches, size = _stretches(file), _BLOCK * (1 if self.request.columns is None else 4)
+        size = _BLOCK if self.request.columns is None else _THINNED_BLOCK
+        stretches, size = _stretches(file), _SAMPLE if self.request.is_sample else size
         blocks = iter(lambda: list(islice(stretches, size)), [])
         first = next(blocks, [])
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
