@@ -1,6 +1,7 @@
 """Open, high, low and close, recognised by their numbers when their headings are not known."""
 
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,15 @@ _NO_STEP = 0.01  # Of a usual move; less is rounding.
 _CLEARLY_NEARER, _NO_FARTHER = 0.7, 1.1
 
 
-def find(prices: Array) -> tuple[list[int], int | None] | None:
-    """Of (columns, rows) prices in order of time: one bar's columns, and its close if clear."""
-    with np.errstate(all="ignore"):
-        logs = np.log(np.where(prices > 0, prices, np.nan))
+class Bar(NamedTuple):
+    columns: list[int]
+    close: int | None
+    """None if it is not clear."""
+
+
+def find(prices: Array) -> Bar | None:
+    """Among (columns, rows) prices in order of time."""
+    logs = np.log(np.where(prices > 0, prices, np.nan))
     for left in range(len(logs) - 1):  # Every export has its high and its low side by side.
         for high, low in ((left, left + 1), (left + 1, left)):
             rows = logs[:, ~np.isnan(logs[high] + logs[low])]
@@ -35,10 +41,9 @@ def find(prices: Array) -> tuple[list[int], int | None] | None:
             if len(inner) >= 2 and height < _WIDEST_RANGE * move:
                 bar = sorted([high, low, *inner])
                 # A fund has one price a day, under all four headings.
-                close = (
-                    _close(rows, inner, high, low) if np.ptp(rows[bar], axis=0).any() else bar[3]
-                )
-                return bar, None if close is None else _or_adjusted(rows, close, move)
+                is_flat = not np.ptp(rows[bar], axis=0).any()
+                close = bar[3] if is_flat else _close(rows, inner, high, low)
+                return Bar(bar, None if close is None else _or_adjusted(rows, close, move))
     return None
 
 

@@ -31,7 +31,7 @@ class Content:
     size: int = 0
     lines: int = 0
     signature: bytes = b""
-    telling: bytes = b""
+    encoding_sample: bytes = b""
     """The stretch that says most about the encoding: the first that is not ASCII."""
 
     def read(self) -> bytes:
@@ -99,7 +99,7 @@ def _members(path: Path) -> dict[str, Content]:
 
 def _surveyed(content: Content) -> Content:
     """With all that one pass over the bytes can tell."""
-    size, lines, first, telling = 0, 0, b"", b""
+    size, lines, first, encoding_sample = 0, 0, b"", b""
     with content.open() as file:
         while part := file.read(_STRETCH) + file.readline(_STRETCH):
             size += len(part)
@@ -107,11 +107,16 @@ def _surveyed(content: Content) -> Content:
             lines += count_lines(part)
             lines += len(part) < _STRETCH and not part.endswith(b"\n")
             first = first or part
-            telling = telling or (b"" if part.isascii() else part)
-    telling = telling or first
-    if telling[:2] in (b"\xff\xfe", b"\xfe\xff"):  # A cut at a line's end halves a character.
-        telling = telling[: len(telling) // 2 * 2]
-    return replace(content, size=size, lines=lines, signature=first[:32], telling=telling)
+            encoding_sample = encoding_sample or (b"" if part.isascii() else part)
+    encoding_sample = encoding_sample or first
+    if encoding_sample[:2] in (
+        b"\xff\xfe",
+        b"\xfe\xff",
+    ):  # A cut at a line's end halves a character.
+        encoding_sample = encoding_sample[: len(encoding_sample) // 2 * 2]
+    return replace(
+        content, size=size, lines=lines, signature=first[:32], encoding_sample=encoding_sample
+    )
 
 
 def count_lines(text: bytes) -> int:

@@ -16,7 +16,7 @@ from marketmodel.core.text import counted
 from marketmodel.data.reader.numbers import is_number
 from marketmodel.data.reader.vocabulary import plain
 
-ORDERS = ("dmy", "mdy", "ymd")
+_ORDERS = ("dmy", "mdy", "ymd")
 _LANGUAGES = ("en", "es", "de", "fr", "pt", "it", "nl")
 # The time and its offset are dropped, so the date stays the local one.
 _TIME = re.compile(r"[t ,]+\d\d?:\d\d.*$")
@@ -27,13 +27,20 @@ _ZERO = re.compile(r"[0:]+|(1899-12-3[01]|1900-01-00|(0?[01]\W){2}(19)?00)( [0:]
 _CONVERTED = re.compile(r"\s*(\d{4}-|\d{5}$)")  # As a spreadsheet's own dates come.
 _SERIALS = range(10_000, 73_051)  # 1927 to 2099
 _PLAIN_NUMBER = re.compile(r"-?\d*\.?\d*")  # A quick way past most cells.
-_CLEARLY_ROUGHER = 3  # Times the most even reading of a column.
+_CLEARLY_ROUGHER = 3  # Times the most even order of a column.
 _HALF_SWAPPED = (
     "the dates are in two formats and out of order, so a spreadsheet may have swapped some days "
     "and months. Export the file again, or write them all like 2020-01-31"
 )
-_TELLING_SWAPS = 4  # With fewer, a list in two spellings may look half swapped by chance.
+_FEWEST_SWAPS = 4  # With fewer, a list in two spellings may look half swapped by chance.
 _NONE = (None, None, None)
+_EPOCH_FORMAT = "%s"
+_EPOCH = re.compile(r"-?(\d{9,10}|\d{12,13}|\d{16}|\d{19})(\.0*)?")
+_WHOLE = re.compile(r"-?\d{1,19}(\.0*)?")
+_UTC = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]* ?(Z|UTC|\+00:?00)")
+_LATEST = 1e10  # Seconds. A larger number counts thousandths of them, or finer still.
+# Hours. A day in Sydney or Tokyo starts on the eve in UTC, and New York's evening is its morrow.
+_OFFSETS = (13, -8)
 DayByOrder = tuple[date | None, ...]
 
 
@@ -49,9 +56,9 @@ class Dates:
 
 
 def is_date(cell: str, pattern: str | None = None) -> bool:
-    if pattern and pattern != EPOCH_FORMAT:
+    if pattern and pattern != _EPOCH_FORMAT:
         return _by_pattern(cell, pattern) is not None
-    return any(by_each_order(cell)) or is_epoch(cell)
+    return any(by_each_order(cell)) or _is_epoch(cell)
 
 
 def is_zero(cell: str) -> bool:
@@ -67,17 +74,17 @@ def is_written(cell: str) -> bool:
 def parse(texts: Sequence[str], spec: File) -> Dates:
     """Read a column's distinct cells, given in the order in which they first appear."""
     order, pattern = spec.date_order, spec.date_format
-    if pattern and pattern != EPOCH_FORMAT:
+    if pattern and pattern != _EPOCH_FORMAT:
         if pattern == "%Y.%m" and any(".0" in text for text in texts):
             texts = [text.ljust(7, "0") for text in texts]  # As a number, October lost its zero.
         return Dates(np.array([_by_pattern(text, pattern) for text in texts], "datetime64[D]"))
-    texts = as_local_dates(texts, is_stated=bool(pattern))
+    texts = _as_local_dates(texts, is_stated=bool(pattern))
     texts = ["" if is_zero(text) else text for text in texts]
     if (days := iso_days(texts)) is not None:
         return Dates(days)
     ordinals = [[day.toordinal() if day else 0 for day in by_each_order(text)] for text in texts]
     table = np.array(ordinals, int).reshape(-1, 3).T
-    options = dict(zip(ORDERS, table, strict=True))
+    options = dict(zip(_ORDERS, table, strict=True))
     best = _plausible({order: options[order]} if order else options)
     name, chosen = next(iter(best.items()))
     days = np.where(chosen > 0, np.datetime64("0000-12-31") + chosen, np.datetime64("NaT", "D"))
@@ -131,9 +138,9 @@ def parse_scattered(
     texts: Sequence[str], spec: File, as_written: bool = False
 ) -> tuple[Array, dict[int, str]]:
     """Whole dates whose order and spacing say nothing, and the fault of each that is not read."""
-    every = [dict(zip(ORDERS, by_each_order(text), strict=True)) for text in texts]
-    counts = {name: sum(bool(ways[name]) for ways in every) for name in ORDERS}
-    likeliest = [name for name in ORDERS if counts[name] == max(counts.values())]
+    every = [dict(zip(_ORDERS, by_each_order(text), strict=True)) for text in texts]
+    counts = {name: sum(bool(ways[name]) for ways in every) for name in _ORDERS}
+    likeliest = [name for name in _ORDERS if counts[name] == max(counts.values())]
     orders = [spec.date_order] if spec.date_order else likeliest
     stated = parse(texts, spec).days if spec.date_format else None
     days, faults = np.full(len(texts), "NaT", "datetime64[D]"), {}
@@ -151,7 +158,7 @@ def parse_scattered(
     swapped = None if as_written else _unswapped(texts, days)
     left = zip(texts, days.tolist(), strict=True)
     are_left_late = all(day.day > 12 for text, day in left if day and not _CONVERTED.match(text))
-    if swapped is not None and are_left_late and _changed(days, swapped) >= _TELLING_SWAPS:
+    if swapped is not None and are_left_late and _changed(days, swapped) >= _FEWEST_SWAPS:
         if _in_order(swapped):
             return swapped, faults
         for at in np.flatnonzero(days.view(np.int64) != swapped.view(np.int64)).tolist():
@@ -177,7 +184,7 @@ def _by_pattern(cell: str, pattern: str) -> date | None:
 
 
 def _plausible(options: dict[str, Array]) -> dict[str, Array]:
-    """The distinct readings that explain most cells, then keep row order, then space evenly."""
+    """The distinct orders that explain most cells, then keep row order, then space evenly."""
     most = max(np.count_nonzero(days) for days in options.values())
     best: dict[str, Array] = {}
     for name, days in options.items():
@@ -207,7 +214,7 @@ def _roughness(days: Array) -> float:
 
 @lru_cache(maxsize=1 << 16)
 def by_each_order(cell: str) -> DayByOrder:
-    """The date under each of ORDERS. A month alone is its last day."""
+    """The date under each of _ORDERS. A month alone is its last day."""
     if len(cell) > 60:
         return _NONE
     text = _TIME.sub("", unicodedata.normalize("NFKC", cell).casefold().strip().lstrip("'"))
@@ -225,13 +232,8 @@ def by_each_order(cell: str) -> DayByOrder:
             return _NONE
         months, weekdays = _calendar_words()
         named = [months[word] for word in words if word in months]
-        if (
-            not named
-            or len(digits) > 2
-            or any(w not in months and w not in weekdays for w in words)
-        ):
-            return _NONE
-        return _with_month(named[-1], digits)
+        are_known = all(word in months or word in weekdays for word in words)
+        return _with_month(named[-1], digits) if named and are_known and len(digits) < 3 else _NONE
     if len(digits) == 3:
         a, b, c = digits
         if len(a) == 4:
@@ -295,28 +297,19 @@ def _calendar_words() -> tuple[dict[str, int], set[str]]:
     return months, weekdays
 
 
-EPOCH_FORMAT = "%s"
-_EPOCH = re.compile(r"-?(\d{9,10}|\d{12,13}|\d{16}|\d{19})(\.0*)?")
-_WHOLE = re.compile(r"-?\d{1,19}(\.0*)?")
-_UTC = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]* ?(Z|UTC|\+00:?00)")
-_LATEST = 1e10  # Seconds. A larger number counts thousandths of them, or finer still.
-# Hours. A day in Sydney or Tokyo starts on the eve in UTC, and New York's evening is its morrow.
-_OFFSETS = (13, -8)
-
-
-def is_epoch(cell: str) -> bool:
+def _is_epoch(cell: str) -> bool:
     return bool(_EPOCH.fullmatch(cell))
 
 
-def as_local_dates(texts: Sequence[str], is_stated: bool) -> Sequence[str]:
-    """The column with any such moments rewritten as ISO dates."""
-    telling = [*texts[:1], *texts[len(texts) // 2 :][:1], *texts[-1:]]
-    if is_stated or 2 * sum(map(is_epoch, telling)) > len(telling):
+def _as_local_dates(texts: Sequence[str], is_stated: bool) -> Sequence[str]:
+    """The column with epoch numbers, or times in UTC, rewritten as ISO dates."""
+    sample = [*texts[:1], *texts[len(texts) // 2 :][:1], *texts[-1:]]
+    if is_stated or 2 * sum(map(_is_epoch, sample)) > len(sample):
         moments = {text: float(text) for text in texts if _WHOLE.fullmatch(text)}
         seconds = np.array(list(moments.values()))
         while len(seconds) and np.median(abs(seconds)) > _LATEST:
             seconds /= 1000
-    elif any(map(_UTC.fullmatch, telling)):
+    elif any(map(_UTC.fullmatch, sample)):
         moments = dict.fromkeys(filter(_UTC.fullmatch, texts), 0.0)
         try:
             seconds = np.array(list(moments), "U16").astype("datetime64[s]").astype(float)

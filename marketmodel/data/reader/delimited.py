@@ -63,7 +63,7 @@ class Delimited(Sheet):
     def of(cls, content: Content, encoding: str | None, separator: str | None) -> "Delimited":
         if encoding and codecs.lookup(encoding).name == "utf-8":
             encoding = _UTF_8
-        if not (encoding := encoding or encoding_of(content.telling)):
+        if not (encoding := encoding or encoding_of(content.encoding_sample)):
             raise _not_text(content.name)
         sheet = cls(content, encoding, separator)
         if _are_wholly_quoted(sheet._lines):

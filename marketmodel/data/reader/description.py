@@ -81,7 +81,7 @@ class Description:
         written = "" if row is None else sheet.head[row][first]
         for option in filter(None, (written, *sheet.references(first))):
             with suppress(ConfigError):
-                if value_columns.named(sheet, headings, option) == chosen:
+                if value_columns.called(sheet, headings, option) == chosen:
                     return [" ".join(option.split()) if len(chosen) == 1 else option]
         return []
 

@@ -24,6 +24,10 @@ class Heading(NamedTuple):
     """Close, volume and so on, in plain spelling; empty if the column is just its owner."""
 
 
+Headings = dict[int, Heading]
+"""By column."""
+
+
 def read_header(
     header: dict[int, list[str]],
     named: int | None,
@@ -31,7 +35,7 @@ def read_header(
     filled: list[int],
     date_column: int,
     is_long: bool,
-) -> tuple[int | None, dict[int, Heading]]:
+) -> tuple[int | None, Headings]:
     """The row that heads the columns, which is `named` if the entry says, and the headings."""
     rows = [i for i, row in header.items() if any(row[column] for column in columns)]
     if not rows or (named is not None and named not in rows):
@@ -62,22 +66,40 @@ def read_header(
     if below and all(below[column] for column in columns):  # Merged cells span their tickers.
         for column in range(1, len(cells)):
             cells[column] = cells[column] or cells[column - 1]
-    repeats = max(Counter(plain(cells[c]) for c in columns if cells[c]).values())
-    others = [] if is_long else [i for i in header if i != at][::-1]
-    others = [i for i in others if not _count_fields(header[i], columns, False)]
-    owners = next((header[i] for i in others if corner(i) in _OWNERS and i in rows), None)
-    if owners is None and repeats > 1:
-        worded = (
-            header[i] for i in others if not any(map(_FIGURE.fullmatch, filter(None, header[i])))
-        )
-        owners = next((row for row in worded if len(set(row) - {""}) >= repeats), None)
-    over = header.get(at - 1) if at - 1 in others else None
-    if owners is None and over and len({over[c] for c in filled} - {""}) == len(filled) > 1:
-        is_prose = corner(at - 1) not in ("", *vocabulary.DATE)
-        owners = None if is_prose or any(_FIGURE.fullmatch(over[c]) for c in filled) else over
-    if owners is None and repeats > 1:
+    owners = None if is_long else _row_of_owners(header, at, columns, filled, date_column)
+    if owners is None and _most_repeats(cells, columns) > 1:
         owners = _owners_among_fields(cells, columns)
     return at, _fields(cells, owners or [""] * len(cells), set(columns), is_long)
+
+
+def _most_repeats(cells: list[str], columns: list[int]) -> int:
+    return max(Counter(plain(cells[c]) for c in columns if cells[c]).values())
+
+
+def _row_of_owners(
+    header: dict[int, list[str]], at: int, columns: list[int], filled: list[int], date_column: int
+) -> list[str] | None:
+    """The row that says whose fields those in row `at` are."""
+    others = [
+        row for i, row in header.items() if i != at and not _count_fields(row, columns, False)
+    ]
+    for row in reversed(others):
+        if plain(row[date_column]) in _OWNERS and any(row[c] for c in columns):
+            return row
+    repeats = _most_repeats(header[at], columns)
+    for row in reversed(others) if repeats > 1 else ():
+        names = set(row) - {""}
+        if len(names) >= repeats and not any(map(_FIGURE.fullmatch, names)):
+            return row
+    over = header.get(at - 1)
+    if (
+        not over or over not in others or plain(over[date_column]) not in ("", *vocabulary.DATE)
+    ):  # Prose.
+        return None
+    names = {over[c] for c in filled}
+    return (
+        over if len(names) == len(filled) > 1 and not any(map(_FIGURE.fullmatch, names)) else None
+    )
 
 
 def _owners_among_fields(cells: list[str], columns: list[int]) -> list[str] | None:
@@ -108,9 +130,7 @@ def _completed(
     return {column: header[row][column] for column in columns}
 
 
-def _fields(
-    cells: list[str], owners: list[str], columns: set[int], is_long: bool
-) -> dict[int, Heading]:
+def _fields(cells: list[str], owners: list[str], columns: set[int], is_long: bool) -> Headings:
     owners = ["" if plain(name) in _OWNERS else name for name in owners]
     first = next((cell for cell, count in Counter(cells).items() if cell and count > 1), None)
     starts = [c for c, cell in enumerate(cells) if cell == first]
@@ -123,20 +143,17 @@ def _fields(
     )
     headings, owner = {}, ""
     for column, cell in enumerate(cells):
-        owner = (
-            tables[starts.index(column)][0]
-            if is_centred and column in starts
-            else owners[column] or owner
-        )
+        owner = owners[column] or owner
+        if is_centred and column in starts:
+            (owner,) = tables[starts.index(column)]
         if column not in columns:
             continue
         field, own = field_and_owner(cell)
         if not cell or field in MARKET_COLUMNS or (is_index_name(cell) and not (is_long or owner)):
             headings[column] = Heading(cell, cell, "")
         else:
-            headings[column] = Heading(
-                " ".join(f"{owner} {cell}".split()), own or owner, field or cell
-            )
+            text = " ".join(f"{owner} {cell}".split())
+            headings[column] = Heading(text, own or owner, field or cell)
     return headings
 
 
@@ -155,7 +172,7 @@ def _count_fields(row: list[str], columns: list[int], is_long: bool) -> int:
     return len(known) * is_fields
 
 
-def _split_compounds(names: dict[int, str]) -> dict[int, Heading]:
+def _split_compounds(names: dict[int, str]) -> Headings:
     """One series a column, except that AAPL.Open and AAPL.Close are fields of one."""
     compounds = {}
     for column, name in names.items():

@@ -9,7 +9,7 @@ from string import digits
 from marketmodel.config.files import File
 from marketmodel.core.text import quoted
 from marketmodel.data.reader import dates, extent, vocabulary
-from marketmodel.data.reader.headings import Heading, read_header
+from marketmodel.data.reader.headings import Headings, read_header
 from marketmodel.data.reader.numbers import is_number
 from marketmodel.data.reader.sheet import Request, Rows, Sheet
 from marketmodel.data.reader.vocabulary import FIELDS, ColumnKind, is_missing, plain
@@ -37,7 +37,7 @@ class Layout:
     ticker: int | None
     """The column that names a permanent id."""
     other_labels: list[int]
-    headings: dict[int, Heading]
+    headings: Headings
     database_columns: dict[str, ColumnKind]
     currency: int | None = None
     """The column that gives each row's currency."""
@@ -90,7 +90,7 @@ def find(sheet: Sheet, spec: File, repeated_dates: bool = False) -> Layout:
     currency = next((c for row in words for c, word in row if word in vocabulary.CURRENCY), None)
     taken = {*parts, *ids, ticker, currency}
     more_dates = [c for c in _more_date_columns(header, rows, parts[0]) if c not in taken]
-    columns = [c for c in range(len(head[0])) if c not in taken and c not in more_dates]
+    columns = [c for c in range(sheet.width) if c not in taken and c not in more_dates]
     side_by_side = [
         c for c in more_dates if not ids and parts[-1] + 1 < c < max(columns, default=0)
     ]
@@ -102,15 +102,9 @@ def find(sheet: Sheet, spec: File, repeated_dates: bool = False) -> Layout:
     row, headings = read_header(
         {i: list(head[i]) for i in above}, named, columns, filled, parts[0], is_long=bool(ids)
     )
-    closes = [h.field for h in headings.values() if not h.owner and h.field in _CLOSES]
-    is_one_column = [sheet.lettered(name) is not None for name in spec.column or ()] == [True]
-    if side_by_side and len(set(closes)) < len(closes) and not is_one_column:
-        # Downloads that were pasted side by side without names go by their cells, such as A:G.
-        for left, right in pairwise([parts[0], *side_by_side, sheet.width]):
-            own = [c for c in filled if left < c < right and not headings[c].owner]
-            for c in own:
-                name = f"{sheet.letter(left)}:{sheet.letter(own[-1])}"
-                headings[c] = headings[c]._replace(owner=name)
+    if side_by_side:
+        headings |= _named_by_letters(sheet, spec, headings, [parts[0], *side_by_side], filled)
+    fields = [] if row is None else map(plain, head[row])
     return Layout(
         start=start,
         header_row=row,
@@ -120,11 +114,25 @@ def find(sheet: Sheet, spec: File, repeated_dates: bool = False) -> Layout:
         ticker=ticker,
         other_labels=[column for column in more_dates if column not in side_by_side],
         headings=headings,
-        database_columns=vocabulary.database_columns(map(plain, head[row]))
-        if row is not None
-        else {},
+        database_columns=vocabulary.database_columns(fields),
         currency=currency,
     )
+
+
+def _named_by_letters(
+    sheet: Sheet, spec: File, headings: Headings, date_columns: list[int], filled: list[int]
+) -> Headings:
+    """Downloads that were pasted side by side without names go by their cells, such as A:G."""
+    closes = [h.field for h in headings.values() if not h.owner and h.field in _CLOSES]
+    is_one_column = [sheet.lettered(name) is not None for name in spec.column or ()] == [True]
+    if len(set(closes)) == len(closes) or is_one_column:
+        return {}
+    named = {}
+    for left, right in pairwise([*date_columns, sheet.width]):
+        own = [c for c in filled if left < c < right and not headings[c].owner]
+        for c in own:
+            named[c] = headings[c]._replace(owner=f"{sheet.letter(left)}:{sheet.letter(own[-1])}")
+    return named
 
 
 def _named_row(sheet: Sheet, spec: File) -> int | None:
@@ -154,6 +162,7 @@ def _no_dates(sheet: Sheet) -> DataError:
 
 
 def _date_parts(sheet: Sheet, spec: File) -> list[int]:
+    """The column of dates, or the columns of the year, the month and perhaps the day."""
     if spec.date_column:
         return [column_named(sheet, spec, "date_column", name) for name in spec.date_column]
     candidates = date_columns(sheet.head, spec.date_format)
@@ -177,7 +186,7 @@ def _dated_rows(head: Rows, parts: list[int], pattern: str | None) -> list[int]:
 
 
 def date_columns(head: Rows, pattern: str | None) -> list[tuple[int, bool]]:
-    """Columns that hold dates, the likeliest first, and whether each is beyond doubt.
+    """Columns that hold dates, the likeliest first, and whether each is certain.
 
     A bare number must be headed as a date, or leftmost.
     """
@@ -244,6 +253,8 @@ def _first_data_row(head: Rows, parts: list[int], dated: list[int], top: int) ->
 def _id_columns(
     sheet: Sheet, spec: File, header: Rows, rows: Rows, parts: list[int], repeated_dates: bool
 ) -> tuple[list[int], int | None]:
+    """`Layout.ids` and `Layout.ticker`."""
+
     def headed(group: tuple[str, ...]) -> list[int]:
         return [words[word] for word in group if word in words]
 

@@ -129,7 +129,7 @@ def _read_texts(texts: list[str], missing: Sequence[str]) -> Array:
 
 
 def _scales(shape: str, missing: Sequence[str]) -> tuple[float, float, bool, bool, bool]:
-    """What each reading divides the digits by; percent; empty; whether that will not do."""
+    """What each mark divides the digits by; percent; empty; whether that will not do."""
     point, comma, percent = by_each_mark(shape)
     digits = float("0" + re.sub("[^01]", "", shape))
     irregular = digits > 1e18 or bool(_NOT_BY_SHAPE.search(shape))

@@ -51,13 +51,13 @@ def read_series(path: Path, spec: File) -> tuple[list[Panel], str]:
 def read_sheets(path: Path, spec: File) -> tuple[list[SheetRead], str]:
     """A file's one table, or each of a workbook's sheets of prices if they do not disagree."""
     try:
-        description, series, digest = describe_and_read(path, spec)
+        sheet, digest = _read_sheet(path, spec, stem(path))
     except SeveralSheetsError as several:
         with suppress(ConfigError, DataError):
             if not spec.name and (sheets := _sheets_of_prices(path, spec, several.sheets)):
                 return sheets, file_hash(path)
         raise
-    return [SheetRead(spec, description, series)], digest
+    return [sheet], digest
 
 
 def _sheets_of_prices(path: Path, spec: File, names: Sequence[str]) -> list[SheetRead]:
@@ -66,12 +66,12 @@ def _sheets_of_prices(path: Path, spec: File, names: Sequence[str]) -> list[Shee
     seen: dict[str, bytes] = {}
     for name in names if spec.holds == "prices" else ():
         own = spec.model_copy(update={"sheet": name})
-        description, series, _ = describe_and_read(path, own, name.strip())
-        if not any(map(_has_prices, series.panels)):
+        sheet, _ = _read_sheet(path, own, name.strip() or stem(path))
+        if not any(map(_has_prices, sheet.series.panels)):
             continue
         contents = {
             ticker: panel.dates[row > 0].tobytes() + row[row > 0].tobytes()
-            for panel in series.panels
+            for panel in sheet.series.panels
             for ticker, row in zip(panel.names, panel.values, strict=True)
         }
         if any(seen.get(ticker, content) != content for ticker, content in contents.items()):
@@ -79,9 +79,10 @@ def _sheets_of_prices(path: Path, spec: File, names: Sequence[str]) -> list[Shee
         if {*contents.values()} - {*seen.values()}:
             if list(contents) == [name.strip()]:
                 own = own.model_copy(update={"name": name.strip()})
-            sheets.append(SheetRead(own, description, series))
+            sheets.append(sheet._replace(spec=own))
             seen |= contents
-    for panels in [sheet.series.panels for sheet in sheets[:1]]:
+    if sheets:
+        panels = sheets[0].series.panels
         note = (
             f"{path.name} has tables on sheets {listing(names)}. Prices were read from "
             f"{listing([sheet.spec.sheet for sheet in sheets])}; set sheet to choose."
@@ -96,9 +97,7 @@ def _has_prices(panel: Panel) -> bool:
     return panel.holds == "prices" and is_long and workings.are_returns(panel.values).mean() < 0.5
 
 
-def describe_and_read(
-    path: Path, spec: File, name: str | None = None
-) -> tuple[Description, FileSeries, str]:
+def _read_sheet(path: Path, spec: File, name: str) -> tuple[SheetRead, str]:
     def has_table(sheet: Sheet) -> bool:
         return layout.has_dates(sheet, spec) or (
             not spec.date_row and across.date_row(sheet, spec) is not None
@@ -110,7 +109,7 @@ def describe_and_read(
     with errors_with(notes := encoding_notes(sheet, spec)):
         description = describe(sheet, spec)
         description.columns.notes.extend(notes)
-        return description, read_by(description, spec, name or stem(path)), digest.result()
+        return SheetRead(spec, description, read_by(description, spec, name)), digest.result()
 
 
 def stem(path: Path) -> str:

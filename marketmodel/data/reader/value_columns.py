@@ -10,7 +10,7 @@ from marketmodel.core.text import listing, quoted
 from marketmodel.data.naming import may_be_ticker
 from marketmodel.data.reader import bars, dates, vocabulary, workings
 from marketmodel.data.reader.cells import Cells
-from marketmodel.data.reader.headings import Heading
+from marketmodel.data.reader.headings import Headings
 from marketmodel.data.reader.layout import Layout, NoSeriesError
 from marketmodel.data.reader.sheet import Sheet
 from marketmodel.data.reader.vocabulary import FIELDS, MARKET_COLUMNS, plain
@@ -18,7 +18,6 @@ from marketmodel.errors import ConfigError, DataError
 
 _WIDEST_BARS = 30
 _ROWS_FOR_BARS = 2000
-Headings = dict[int, Heading]
 
 
 class ValueColumns(NamedTuple):
@@ -42,24 +41,24 @@ def choose(cells: Cells, layout: Layout, spec: File) -> ValueColumns:
     own = {c: heading for c, heading in headings.items() if c not in shared} or headings
     notes, close = [], None
     if spec.column:
-        chosen = sorted({c for name in spec.column for c in named(sheet, headings, name)})
+        chosen = sorted({c for name in spec.column for c in called(sheet, headings, name)})
     elif (close := _close_of_unknown_bars(cells, layout, own, spec)) is not None:
         chosen, remarks = [close], []
         notes = [
             f"{sheet.source} looks like one series' open, high, low and close, so "
-            f"{describe(sheet, headings, chosen)} was read as its close. If not, set column."
+            f"{_listed(sheet, headings, chosen)} was read as its close. If not, set column."
         ]
     else:
         chosen = _by_heading(sheet, own, layout, spec)
     if len(set(chosen) - set(shared)) > 1 and layout.ids:
         raise DataError(
             f"{sheet.source} has a row for each ticker and date, and several columns of values: "
-            f"{describe(sheet, headings, chosen)}. Choose one with column."
+            f"{_listed(sheet, headings, chosen)}. Choose one with column."
         )
     if spec.name and len(chosen) > 1:
         raise ConfigError(
             f"{sheet.source} holds several series, so name = {quoted(spec.name)} is not enough. "
-            f"Add column, one of: {describe(sheet, headings, chosen)}."
+            f"Add column, one of: {_listed(sheet, headings, chosen)}."
         )
     if remarks and not (layout.database_columns or spec.column):
         notes.append(
@@ -160,15 +159,15 @@ def _close_of_unknown_bars(
     owners = [cells.labels[column].codes[:_ROWS_FOR_BARS] for column in layout.ids]
     prices = cells.take(cells.values, columns)[:, np.lexsort([days, *owners])]
     bar = bars.find(prices)
-    if bar and bar[1] is not None:
-        return columns[bar[1]]
+    if bar and bar.close is not None:
+        return columns[bar.close]
     # Investing.com's order is the same in every language: close, open, high, low, volume, change.
     ends_in_change = "%" in headings[columns[-1]].text or cells.percent[cells.at[columns[-1]]].any()
     in_range = (prices[3] <= prices[:2]) & (prices[:2] <= prices[2])
     if ends_in_change and len(columns) in (5, 6) and in_range.mean() > 0.9:
         return columns[0]
     if bar:
-        raise _which_column(cells.sheet, headings, [columns[i] for i in bar[0]], spec)
+        raise _which_column(cells.sheet, headings, [columns[i] for i in bar.columns], spec)
     return None
 
 
@@ -203,27 +202,24 @@ def _by_heading(sheet: Sheet, headings: Headings, layout: Layout, spec: File) ->
         fields = [headed[column].field for column in columns]
         best = next((field for field in wanted if field in fields), "")
         if fields.count(best) != 1:
-            alike = [column for column in columns if headed[column].field == best]
-            raise _which_column(sheet, headed, alike or columns, spec)
+            repeated = [column for column in columns if headed[column].field == best]
+            raise _which_column(sheet, headed, repeated or columns, spec)
         chosen.append(columns[fields.index(best)])
     return sorted(chosen)
 
 
 def _which_column(sheet: Sheet, headings: Headings, columns: list[int], spec: File) -> DataError:
     letters = [quoted(sheet.letter(column)) for column in columns[:2]]
+    or_both = f". If each is a series, list them: column = [{', '.join(letters)}]"
     return DataError(
         f"{sheet.source} does not show which column to use among "
-        f"{describe(sheet, headings, columns)}. "
-        f"Name it, or give its letter: {{ path = {quoted(spec.path)}, column = {letters[0]} }}"
-        + (
-            f". If each is a series, list them: column = [{', '.join(letters)}]"
-            if letters[1:]
-            else ""
-        )
+        f"{_listed(sheet, headings, columns)}. Name it, or give its letter: "
+        f"{{ path = {quoted(spec.path)}, column = {letters[0]} }}{or_both if letters[1:] else ''}"
     )
 
 
-def named(sheet: Sheet, headings: Headings, wanted: str) -> list[int]:
+def called(sheet: Sheet, headings: Headings, wanted: str) -> list[int]:
+    """The columns that an entry's `column` means: by heading, field, owner or letter."""
     key, field = " ".join(wanted.casefold().split()), vocabulary.field_and_owner(wanted)[0]
     matches = (
         [c for c, heading in headings.items() if heading.text.casefold() == key]
@@ -234,15 +230,15 @@ def named(sheet: Sheet, headings: Headings, wanted: str) -> list[int]:
     if not matches:
         raise ConfigError(
             f'{sheet.source} has no column "{wanted}". Set column to one of: '
-            f"{describe(sheet, headings, list(headings))}."
+            f"{_listed(sheet, headings, list(headings))}."
         )
     if len({headings[column].owner for column in matches}) < len(matches):
         raise ConfigError(
             f'{sheet.source} has several columns for "{wanted}": '
-            f"{describe(sheet, headings, matches)}. Set column to the letter of one."
+            f"{_listed(sheet, headings, matches)}. Set column to the letter of one."
         )
     return matches
 
 
-def describe(sheet: Sheet, headings: Headings, columns: list[int]) -> str:
+def _listed(sheet: Sheet, headings: Headings, columns: list[int]) -> str:
     return listing([f"{headings[c].text} ({sheet.letter(c)})".strip() for c in columns[:500]], 12)

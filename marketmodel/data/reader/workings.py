@@ -72,5 +72,5 @@ def _correlations(one: Array, other: Array) -> Array:
     x, y = np.where(has_x, one, 0), np.where(has_y, other.T, 0)
     n, sum_x, sum_y = has_x @ has_y, x @ has_y, has_x @ y
     spread = (n * (x**2 @ has_y) - sum_x**2) * (n * (has_x @ y**2) - sum_y**2)
-    is_telling = (n >= _FEWEST_ROWS) & (spread > 0)
-    return np.where(is_telling, (n * (x @ y) - sum_x * sum_y) / np.sqrt(spread), 0)
+    is_defined = (n >= _FEWEST_ROWS) & (spread > 0)
+    return np.where(is_defined, (n * (x @ y) - sum_x * sum_y) / np.sqrt(spread), 0)
