@@ -1,17 +1,19 @@
 """Reading files and preparing their returns, beside a bare `pandas.read_csv`. All data are made up.
 
-python benchmarks/reading.py [tables] [dressed] [many] [wide] [wrds]
+python benchmarks/reading.py [tables] [dressed] [many] [headings] [wide] [wrds]
 """
 
 import sys
 import tempfile
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import SEED, peak_megabytes, race, ragged_prices, ragged_returns
+from common import COMMAND, SEED, execute, peak_megabytes, race, ragged_prices, ragged_returns
 
+import marketmodel as mm
 from marketmodel.config.files import File
 from marketmodel.config.job import Job
 from marketmodel.core.worker import no_progress
@@ -37,12 +39,12 @@ def check(panels, expected):
     np.testing.assert_allclose(found[expected.columns], expected, rtol=1e-12, atol=1e-12)
 
 
-def compare(label, ours, bare, limit=None, rounds=7):
+def compare(label, ours, bare, limit=None, rounds=7, peer="read_csv"):
     mine, theirs = race(ours, bare, rounds=rounds)
     verdict = (
         f" (at most {limit}: {'met' if mine <= limit * theirs else 'MISSED'})" if limit else ""
     )
-    times = f"ours {mine:.3f} s, read_csv {theirs:.3f} s"
+    times = f"ours {mine:.3f} s, {peer} {theirs:.3f} s"
     print(f"{label}: {times}, {mine / theirs:.2f} times{verdict}", flush=True)
 
 
@@ -89,6 +91,27 @@ def many(folder):
     loop = lambda: [pd.read_csv(file) for file in folder.glob("*.csv")]  # noqa: E731
     compare("500 Yahoo files of five years, read", lambda: read(files), loop, 1)
     compare("the same, prepared", lambda: read_and_prepare(files), loop, 1.5)
+
+
+def headings(folder):
+    """Whole jobs on a file for each stock, headed by its name, beside the same data in one file."""
+    for periods, frequency in ((360, "monthly"), (1260, "daily")):
+        prices, home = ragged_prices(1999, periods, frequency == "daily"), folder / frequency
+        (home / "each").mkdir(parents=True)
+        prices.to_csv(home / "all.csv")
+        for name, close in prices.items():
+            close.dropna().to_csv(home / "each" / f"{name}.csv")
+        check(read(home / "each/*.csv"), prices)
+        configs = home / "many.toml", home / "one.toml"
+        for config, files in zip(configs, ("each/*.csv", "all.csv"), strict=True):
+            config.write_text(
+                f'[data]\nindex = "MKT"\nfiles = ["{files}"]\nfrequency = "{frequency}"\n'
+                '[report]\nformats = ["csv"]\n'
+            )
+        mm.run(configs[1])  # To warm it.
+        for way, run in (("command", partial(execute, *COMMAND, "run")), ("mm.run", mm.run)):
+            label = f"2,000 files of {periods:,} {frequency} returns, {way}"
+            compare(label, *(partial(run, c) for c in configs), 1.5, rounds=3, peer="one file")
 
 
 def wide(folder):
@@ -143,7 +166,7 @@ if __name__ == "__main__":
         once[sys.argv[2]](Path(sys.argv[3]))
         sys.exit()
     print("seed", SEED, "with pyarrow" if find_spec("pyarrow") else "without pyarrow")
-    for work in (tables, dressed, many, wide, wrds):
+    for work in (tables, dressed, many, headings, wide, wrds):
         if work.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 work(Path(scratch))
