@@ -118,15 +118,13 @@ def _as_one(panels: list[Panel]) -> Panel:
 
 
 def _expand(specs: Sequence[File], folder: Path, others: Sequence[File]) -> list[tuple[Path, File]]:
-    paths = [spec.path_from(folder) for spec in specs]
-    listed = {
-        path.resolve()
-        for path, spec in zip(paths, specs, strict=True)
-        if "\0" not in spec.path and path.is_file()
-    }
+    entries = [(spec.path_from(folder), spec) for spec in specs]
+    if not any(glob.has_magic(spec.path) for spec in specs):
+        return entries
+    listed = {path.resolve() for path, _ in entries if path.is_file()}
     listed |= {spec.path_from(folder).resolve() for spec in others}
     files = []
-    for path, spec in zip(paths, specs, strict=True):
+    for path, spec in entries:
         if not glob.has_magic(spec.path) or path.is_file():
             files.append((path, spec))
             continue

@@ -90,8 +90,15 @@ class Template:
         pattern = before + (b"(%b)" % _NAME + rb"(?:\1)".join(after) if after else b"()")
         (action_columns,) = actions.beside(layout, [column])
         return cls(
-            *(re.compile(pattern), name, bool(field), sheet.width, spec),
-            *(date_column, column, panel.origins[0], action_columns),
+            header=re.compile(pattern),
+            name=name,
+            has_fields=bool(field),
+            width=sheet.width,
+            spec=spec,
+            date_column=date_column,
+            column=column,
+            origin=panel.origins[0],
+            action_columns=action_columns,
         )
 
     def read(self, files: Mapping[int, tuple[Path, File]]) -> Iterator[tuple[int, FileRead]]:
