@@ -51,8 +51,8 @@ _SEPARATORS = (";", "\t", "|", ",")  # A comma may be a decimal mark, so it come
 _WHOLLY_QUOTED = re.compile(r'^"((?:[^"\n]|"")*)"[,;\t]*$', re.MULTILINE)
 _STRETCH = 1 << 18  # Bytes. Larger buffers cost more to allocate than to parse.
 _BLOCK = 16  # Stretches. So few that the next block reuses the memory.
-_SAMPLE = 32
-_THINNED_BLOCK = 128  # Where most columns are dropped.
+_SAMPLE = 32  # Stretches.
+_THINNED_BLOCK = 128  # Stretches, where most columns are dropped.
 _LONGEST_CELL = 1000  # Lines.
 _MOST_THREADS = 4
 _WIDE = 100  # Columns of numbers. A long table has fewer.
@@ -208,8 +208,11 @@ class _BlockReader:
     """The first column holds dates, not names."""
 
     def read(self, file: IO[Any], likely_rows: int) -> Body:
-        size = _BLOCK if self.request.columns is None else _THINNED_BLOCK
-        stretches, size = _stretches(file), _SAMPLE if self.request.is_sample else size
+        stretches, size = _stretches(file), _BLOCK
+        if self.request.is_sample:
+            size = _SAMPLE
+        elif self.request.columns is not None:
+            size = _THINNED_BLOCK
         blocks = iter(lambda: list(islice(stretches, size)), [])
         first = next(blocks, [])
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):

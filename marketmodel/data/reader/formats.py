@@ -37,22 +37,20 @@ def open_sheet(
             "remove its sha256 from the config to use it as it is now."
         )
 
-    def cut(sheets: dict[str, Sheet]) -> dict[str, Sheet]:
-        if not spec.range:
-            return sheets
-        return {name: sheet.part(*CellRange.of(spec.range)) for name, sheet in sheets.items()}
-
     is_archive = "" not in contents
-    sheets = cut(_members(path.name, contents, spec) if is_archive else _sheets(contents[""], spec))
-    names, first = list(sheets), next(iter(sheets.values()))
-    if len(names) > 1 or first.hidden:
+    sheets = _members(path.name, contents, spec) if is_archive else _sheets(contents[""], spec)
+    sheets = {name: _in_range(sheet, spec) for name, sheet in sheets.items()}
+    names, first = list(sheets), next(iter(sheets))
+    if len(sheets) > 1 or sheets[first].hidden:
         names = [name for name in names if has_table(sheets[name])]
-    for name in () if names or is_archive else first.hidden:
-        if any(map(has_table, cut(binary_formats.workbook(contents[""], name)).values())):
-            raise DataError(
-                f"{path.name} has its table on the hidden sheet {name}. To read it: "
-                f"{{ path = {quoted(spec.path)}, sheet = {quoted(name)} }}"
-            )
+    if not (names or is_archive):
+        for name in sheets[first].hidden:
+            hidden = binary_formats.workbook(contents[""], name).values()
+            if any(has_table(_in_range(sheet, spec)) for sheet in hidden):
+                raise DataError(
+                    f"{path.name} has its table on the hidden sheet {name}. To read it: "
+                    f"{{ path = {quoted(spec.path)}, sheet = {quoted(name)} }}"
+                )
     if spec.range and not any(any(row) for sheet in sheets.values() for row in sheet.head):
         raise ConfigError(f"{path.name} has nothing in the range {spec.range}. Correct range.")
     if len(names) > 1:
@@ -62,11 +60,14 @@ def open_sheet(
             f"sheet = {quoted(names[0])} }}. To read several, give each an entry.",
             [] if is_archive else names,
         )
-    names = names or list(sheets)
-    sheet = sheets[names[0]]
+    name = names[0] if names else first
     if len(sheets) > 1:
-        sheet.keys["sheet"] = names[0]
-    return stacked.chosen(sheet, spec, has_table), digest
+        sheets[name].keys["sheet"] = name
+    return stacked.chosen(sheets[name], spec, has_table), digest
+
+
+def _in_range(sheet: Sheet, spec: File) -> Sheet:
+    return sheet.part(*CellRange.of(spec.range)) if spec.range else sheet
 
 
 def encoding_notes(sheet: Sheet, spec: File) -> list[str]:

@@ -133,8 +133,9 @@ class Template:
     def _read_batch(self, batch: list[_Match]) -> Iterator[tuple[int, FileRead]]:
         """If some row is not plain, the batch is halved until that row's file is alone."""
         if not (table := self._parse(b"".join(file.rows for file in batch))):
-            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if batch[1:] else ():
-                yield from self._read_batch(half)
+            if half := len(batch) // 2:
+                yield from self._read_batch(batch[:half])
+                yield from self._read_batch(batch[half:])
             return
         stamps, days, values = table
         end = 0
