@@ -247,18 +247,16 @@ class _BlockReader:
         if is_wide and columns is None and (body := self._as_one_column(block, widths)):
             return body
         missing = [*MISSING_SPELLINGS, *self.request.missing]
-        # Categories cost more to set up, and are then counted off while other threads run.
-        kinds = dict.fromkeys(labels if len(block) > 1 else (), "category")
+        kinds = dict.fromkeys(labels if self.mark else range(width), "object")
 
-        def read(as_text: Sequence[int]) -> pd.DataFrame:
+        def read(categorical: list[int]) -> pd.DataFrame:
             return self._parse(
                 # Under a header of full width, and with usecols, pandas takes rows of any width.
                 [self.separator.join(["_"] * width).encode() + b"\n", *block],
                 header=0,
                 names=list(range(width)),
                 usecols=sorted({*labels, *numeric}),
-                dtype=kinds | dict.fromkeys(as_text if self.mark else range(width), "object")
-                or None,
+                dtype=kinds | dict.fromkeys(categorical, "category") or None,
                 low_memory=columns is not None,  # It is faster only where columns are dropped.
                 # In a long table NA may be a ticker, so the label columns keep their text.
                 na_values=missing if is_wide else dict.fromkeys(numeric, missing),
@@ -266,12 +264,12 @@ class _BlockReader:
                 skipinitialspace=any(b'"' in text and b' "' in text for text in block),
             )
 
-        frame = read(self.coded)
-        label_cells = (
-            getattr(frame[column].dtype, "categories", frame[column]) for column in labels
-        )
-        if any(pd.api.types.infer_dtype(texts) != "string" for texts in label_cells):
-            frame = read(labels)
+        # Categories are faster than text only in a large block that pandas reads in one piece.
+        is_worth_it = self.mark and len(block) > 1 and columns is None
+        categorical = [c for c in labels if c not in self.coded] if is_worth_it else []
+        frame = read(categorical)
+        if any(frame[c].dtype.categories.inferred_type != "string" for c in categorical):
+            frame = read([])
         if len(frame) != len(widths):
             raise pd.errors.ParserError("its rows cannot be told apart")
         return Body.of(frame, labels, widths)
