@@ -7,7 +7,7 @@ import numpy as np
 
 from marketmodel.data.prices import CorporateActions
 from marketmodel.data.reader.layout import Layout
-from marketmodel.data.reader.rows import Grid
+from marketmodel.data.reader.rows import SeriesGrid
 
 _HEADINGS = {
     "close": "Close",
@@ -43,7 +43,7 @@ def beside(layout: Layout, columns: Sequence[int]) -> list[dict[str, int]]:
     return histories
 
 
-def read(grid: Grid, columns: list[int]) -> dict[int, tuple[CorporateActions, ...]]:
+def read(grid: SeriesGrid, columns: list[int]) -> dict[int, tuple[CorporateActions, ...]]:
     """By the series' row in the grid."""
     dated = grid.dated
     by_series: dict[int, tuple[CorporateActions, ...]] = {}
@@ -51,7 +51,7 @@ def read(grid: Grid, columns: list[int]) -> dict[int, tuple[CorporateActions, ..
         if not own:
             continue
         rows, series = np.unique(whose, return_inverse=True)
-        part = Grid(dated, [grid.names[row] for row in rows], series)
+        part = SeriesGrid(dated, [grid.names[row] for row in rows], series)
         tables = {name: part.spread(dated.values([column])) for name, column in own.items()}
         for at, row in enumerate(rows.tolist()):
             history = {name: table[at] for name, table in tables.items()}

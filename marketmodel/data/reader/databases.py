@@ -13,7 +13,7 @@ from marketmodel.core.text import listing
 from marketmodel.data.prices import Halts
 from marketmodel.data.reader import vocabulary
 from marketmodel.data.reader.layout import Layout
-from marketmodel.data.reader.rows import Grid
+from marketmodel.data.reader.rows import SeriesGrid
 from marketmodel.data.reader.vocabulary import MARKET_COLUMNS, ColumnKind, is_missing, plain
 from marketmodel.errors import ConfigError
 
@@ -91,12 +91,12 @@ def formula(layout: Layout, kind: ColumnKind) -> str:
     return "".join(sign + layout.headings[at].text for sign, at in columns if at is not None)
 
 
-def _companion_table(grid: Grid, field: str) -> Array | None:
+def _companion_table(grid: SeriesGrid, field: str) -> Array | None:
     column = companion(grid.dated.layout, field)
     return None if column is None else grid.spread(grid.dated.values([column]))
 
 
-def delist(table: Array, kind: ColumnKind, grid: Grid, column: int) -> int:
+def delist(table: Array, kind: ColumnKind, grid: SeriesGrid, column: int) -> int:
     """Compound the column's delisting returns into the table, and count the series with one.
 
     It is done on the table, since a row may be there twice with the delisting on one only. A
@@ -112,7 +112,7 @@ def delist(table: Array, kind: ColumnKind, grid: Grid, column: int) -> int:
     return len(set(at[0].tolist()))
 
 
-def halts(returns: Array, kind: ColumnKind, grid: Grid) -> Sequence[Halts | None]:
+def halts(returns: Array, kind: ColumnKind, grid: SeriesGrid) -> Sequence[Halts | None]:
     """For each series. In CRSP's, a first return that ends a halt is emptied in place.
 
     CRSP keeps a row for each halted day, so a row that is missing was filtered out.
@@ -133,7 +133,7 @@ def halts(returns: Array, kind: ColumnKind, grid: Grid) -> Sequence[Halts | None
     return by_series
 
 
-def currencies(grid: Grid) -> dict[int, list[tuple[str, str]]]:
+def currencies(grid: SeriesGrid) -> dict[int, list[tuple[str, str]]]:
     """For each series, the first date and the code of each spell in one currency."""
     dated = grid.dated
     if dated.layout.currency is None:
@@ -179,7 +179,7 @@ class Adjustment:
             )
 
 
-def adjust(prices: Array, kind: ColumnKind, grid: Grid) -> Adjustment:
+def adjust(prices: Array, kind: ColumnKind, grid: SeriesGrid) -> Adjustment:
     if not (kind.divisor or kind.multiplier):
         return Adjustment(prices)
     adjustment = Adjustment(prices.copy())
@@ -220,7 +220,7 @@ def _fill(factors: Array, prices: Array, from_one: bool) -> None:
 
 
 @np.errstate(all="ignore")
-def _stated_moves(prices: Array, grid: Grid) -> Array:
+def _stated_moves(prices: Array, grid: SeriesGrid) -> Array:
     """Tushare's own log return for each day, which allows for that day's dividend or split."""
     percent, previous = (_companion_table(grid, name) for name in vocabulary.STATED_MOVES)
     moves = np.full(prices.shape, np.nan) if percent is None else np.log1p(percent / 100)

@@ -14,7 +14,7 @@ from marketmodel.data.prices import Origin, Panel
 from marketmodel.data.reader import actions, databases, identity
 from marketmodel.data.reader.cells import Cells, bare_among_percents, read_cells
 from marketmodel.data.reader.description import Description
-from marketmodel.data.reader.rows import DatedRows, Grid, check_widths, dated_rows
+from marketmodel.data.reader.rows import DatedRows, SeriesGrid, check_widths, dated_rows
 from marketmodel.data.reader.sheet import Labels, check_size
 from marketmodel.data.reader.value_columns import is_shared
 from marketmodel.data.reader.vocabulary import (
@@ -106,7 +106,7 @@ class _Table:
     def _is_market(self, column: int) -> bool:
         return plain(self.dated.layout.headings[column].text) in MARKET_COLUMNS
 
-    def _wide_grid(self, columns: list[int]) -> Grid:
+    def _wide_grid(self, columns: list[int]) -> SeriesGrid:
         headings, letter = self.dated.layout.headings, self.dated.cells.sheet.letter
         owners = ["" if self.description.columns.is_one_bar else headings[c].owner for c in columns]
         if self.spec.column and owners.count("") > 1:  # Each column that was listed is a series.
@@ -116,9 +116,9 @@ class _Table:
                 for column, owner, text in zip(columns, owners, texts, strict=True)
             ]
         names = Labels.of(np.array([self.spec.name or o or self.stem for o in owners], object))
-        return Grid(self.dated, names.texts, names.codes[:, None])
+        return SeriesGrid(self.dated, names.texts, names.codes[:, None])
 
-    def _long_grid(self, file: FileSeries) -> Grid:
+    def _long_grid(self, file: FileSeries) -> SeriesGrid:
         layout, name = self.dated.layout, self.spec.name
         ids = identity.owners(self.dated)
         if name and len(ids.texts) > 1:
@@ -129,18 +129,22 @@ class _Table:
         is_permanent = any(plain(row[layout.ids[0]]) in PERMANENT_ID for row in layout.header)
         if not name and (is_permanent or layout.ticker is not None):
             file.tickers = identity.tickers(self.dated, ids)
-        return Grid(self.dated, [name] if name else ids.texts, ids.codes[None])
+        return SeriesGrid(self.dated, [name] if name else ids.texts, ids.codes[None])
 
     def _market_panel(self, column: int, name: str | None, notes: list[str]) -> Panel:
         heading = self.dated.layout.headings[column].text
         kind = None  # As the entry says, if this is the column that it is about.
         if self._is_market(column) or column not in self.description.columns.chosen:
             kind = databases.of_market_column(heading, self.dated.values([column]), self.spec)
-        grid = Grid(self.dated, [name or heading], np.zeros((1, 1), int))
+        grid = SeriesGrid(self.dated, [name or heading], np.zeros((1, 1), int))
         return self._panel([column], grid, notes, kind)
 
     def _panel(
-        self, columns: list[int], grid: Grid, notes: list[str], market: ColumnKind | None = None
+        self,
+        columns: list[int],
+        grid: SeriesGrid,
+        notes: list[str],
+        market: ColumnKind | None = None,
     ) -> Panel:
         layout, dated, spec, names = self.dated.layout, self.dated, self.spec, grid.names
         source, notes = dated.cells.sheet.source, list(notes)
@@ -211,7 +215,7 @@ class _Table:
             notes=tuple(notes),
         )
 
-    def _unreadable(self, grid: Grid, columns: list[int], values: Array) -> dict[str, str]:
+    def _unreadable(self, grid: SeriesGrid, columns: list[int], values: Array) -> dict[str, str]:
         """For each series with a faulty cell in these columns, a sentence on the first."""
         dated, cells, rows, faults = self.dated, self.dated.cells, self.dated.rows, {}
         if not cells.written.keys() & columns:

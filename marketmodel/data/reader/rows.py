@@ -43,7 +43,7 @@ class DatedRows:
         return self.cells.joined(columns).take(self.rows)
 
 
-class Grid(NamedTuple):
+class SeriesGrid(NamedTuple):
     """Where the values of dated rows go in a table of series by dates."""
 
     dated: DatedRows

@@ -22,7 +22,7 @@ _KEPT_ROWS = 8  # Above a header that is far down, since they may name its serie
 
 
 @dataclass
-class Table:
+class StackedTable:
     """A table's place. It starts with whatever text lies between it and the one before."""
 
     first: int
@@ -39,7 +39,7 @@ class Stack:
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
-        self.tables: list[Table] = []
+        self.tables: list[StackedTable] = []
         tables, runs = self.tables, _runs_of_data(sheet)
         for run in runs:
             if tables and _continues(tables[-1], run):
@@ -60,7 +60,7 @@ class Stack:
         ]
         return f"{counted(len(titles), 'table')}: {listing(titles, 12)}"
 
-    def only(self, table: Table) -> Sheet:
+    def only(self, table: StackedTable) -> Sheet:
         if len(self.tables) == 1:
             return self.sheet
         title, number = table.title, self.tables.index(table) + 1
@@ -76,7 +76,7 @@ class Stack:
         ending_later = (table for table in self.tables if table.end is None or row < table.end)
         return next(map(self.only, ending_later), self.sheet)
 
-    def matching(self, wanted: str) -> list[Table]:
+    def matching(self, wanted: str) -> list[StackedTable]:
         """By number, or else by the whole title, or else by some of its words."""
         if wanted.isdecimal() and 0 < int(wanted) <= len(self.tables):
             return [self.tables[int(wanted) - 1]]
@@ -87,9 +87,9 @@ class Stack:
         ]
 
 
-def _runs_of_data(sheet: Sheet) -> list[Table]:
+def _runs_of_data(sheet: Sheet) -> list[StackedTable]:
     """A new one starts under each row of headings."""
-    runs: list[Table] = []
+    runs: list[StackedTable] = []
     text: Rows = []
     for number, row in enumerate(sheet.rows()):
         if not _is_data(row[:_CELLS_TESTED], follows_data=bool(runs) and not any(map(any, text))):
@@ -99,7 +99,7 @@ def _runs_of_data(sheet: Sheet) -> list[Table]:
         if headers or not runs:
             at = headers[-1] if headers else len(text)
             header = [plain(cell) for cells in text[at:][:1] for cell in cells if cell]
-            runs.append(Table(number - len(text), _title(text[:at]), header))
+            runs.append(StackedTable(number - len(text), _title(text[:at]), header))
         runs[-1].labels.add(next(filter(None, row)))
         runs[-1].is_signed |= any(map(_NEGATIVE.match, row[:_CELLS_TESTED]))
         text = []
@@ -124,7 +124,7 @@ def _title(rows: Rows) -> str:
     return lines.strip().split("\n\n")[-1].replace("\n", " ").strip()
 
 
-def _continues(table: Table, run: Table) -> bool:
+def _continues(table: StackedTable, run: StackedTable) -> bool:
     """The same header again, as on a new page or where two exports were pasted together."""
     starts_again = 2 * len(run.labels & table.labels) > min(len(run.labels), len(table.labels))
     same_kind = bool(set(map(len, run.labels)) & set(map(len, table.labels)))
