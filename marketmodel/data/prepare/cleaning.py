@@ -20,7 +20,7 @@ from marketmodel.data.prices import Clash, Market, Roles
 class Cleaned:
     sets: list[SeriesSet]
     rate: Rate | None
-    calendars: dict[str, holidays.Calendar]  # By index.
+    calendars: dict[str, holidays.TradingDays]  # By index.
     clashes: dict[str, list[Clash]]
     failures: dict[str, Notice]
     datings: list[Notice]

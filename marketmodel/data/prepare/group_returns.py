@@ -44,7 +44,7 @@ class GroupSeries:
     names: tuple[str, ...]  # Of all the rows.
     members: Sequence[Member]
     index: SeriesSet
-    calendar: holidays.Calendar
+    calendar: holidays.TradingDays
     rate: Rate | None
     index_lacks_rate: bool
     conversions: tuple[Array, Array]  # The rows of some stocks, and of their exchange rates.

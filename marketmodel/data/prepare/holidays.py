@@ -16,21 +16,21 @@ _USUAL_GAP = {"daily": LONGEST_GAP * DAY, "weekly": 11 * DAY}
 _CUSTOM = 3  # So many long gaps in an index are its market's custom.
 
 
-class Calendar(NamedTuple):
+class TradingDays(NamedTuple):
     """An index's trading days, with any after the cut, which show whether a period was over."""
 
     days: Array
     closures: Array  # (k, 2) the last trading day before each long holiday, and the first after.
 
 
-def calendar_of(index: SeriesSet, sets: Sequence[SeriesSet], stocks: Container[str]) -> Calendar:
+def calendar_of(index: SeriesSet, sets: Sequence[SeriesSet], stocks: Container[str]) -> TradingDays:
     """A long gap in the index is a closure if its market was shut. Any other is a hole."""
     days = _trading_days(index, sets, stocks)
     gaps = long_gaps(days, index.spacing)
     traded, idle = witnessed(gaps, index.spacing, among(sets, stocks) if len(gaps) else ())
     # Prices span a hole, but returns would miss its days, so one stock that traded is enough.
     most = idle if index.is_prices else 0
-    return Calendar(days, gaps[(traded <= most) & ((idle > 0) | (len(gaps) >= _CUSTOM))])
+    return TradingDays(days, gaps[(traded <= most) & ((idle > 0) | (len(gaps) >= _CUSTOM))])
 
 
 def _trading(series: SeriesSet, first: Array, last: Array) -> Array:

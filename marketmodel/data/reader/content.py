@@ -109,10 +109,8 @@ def _surveyed(content: Content) -> Content:
             first = first or part
             encoding_sample = encoding_sample or (b"" if part.isascii() else part)
     encoding_sample = encoding_sample or first
-    if encoding_sample[:2] in (
-        b"\xff\xfe",
-        b"\xfe\xff",
-    ):  # A cut at a line's end halves a character.
+    # In UTF-16, a cut at a line's end halves a character.
+    if encoding_sample.startswith((b"\xff\xfe", b"\xfe\xff")):
         encoding_sample = encoding_sample[: len(encoding_sample) // 2 * 2]
     return replace(
         content, size=size, lines=lines, signature=first[:32], encoding_sample=encoding_sample
