@@ -1,6 +1,6 @@
 """Array types, and work on many series in pieces. Series are rows; periods are columns."""
 
-import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -10,6 +10,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from marketmodel.core.worker import free_cores
+
 Array: TypeAlias = NDArray[Any]
 Columns: TypeAlias = dict[str, Array]
 """Named results whose first axis runs over the same series."""
@@ -17,7 +19,7 @@ Record = TypeVar("Record")
 
 EPSILON = float(np.finfo(float).eps)
 BLOCK = 250_000  # Cells. Fewer, and Python's own time tells; more, and they leave the cache.
-_THREADS, _WORTH_THREADS = min(os.cpu_count() or 1, 4), 6
+_MOST_THREADS, _WORTH_THREADS = 4, 6
 
 
 def blocks(series: int, periods: int, cells: int) -> Iterator[slice]:
@@ -61,12 +63,15 @@ def in_blocks(function: Callable[[Array], Record], values: Array, cells: int = B
 
 def on_threads(function: Callable[[Any], Record], pieces: Sequence[Any]) -> list[Record]:
     """numpy lets go of the interpreter while it works, so the cores can share many pieces."""
-    if len(pieces) < _WORTH_THREADS or _THREADS == 1:
-        return list(map(function, pieces))
-    with ThreadPoolExecutor(_THREADS) as threads:
+    done, waiting = [], deque(pieces)
+    while waiting and (len(waiting) < _WORTH_THREADS or free_cores() == 1):
+        done.append(function(waiting.popleft()))
+    if not waiting:
+        return done
+    with ThreadPoolExecutor(min(free_cores(), _MOST_THREADS)) as threads:
         try:  # The context holds the caller's `np.errstate`.
-            running = [threads.submit(copy_context().run, function, piece) for piece in pieces]
-            return [piece.result() for piece in running]
+            running = [threads.submit(copy_context().run, function, piece) for piece in waiting]
+            return done + [piece.result() for piece in running]
         finally:  # After an error or a Ctrl-C, the rest are not waited for.
             threads.shutdown(cancel_futures=True)
 

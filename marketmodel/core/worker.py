@@ -83,6 +83,12 @@ class _Child:
 _child: _Child | None = None
 
 
+def free_cores() -> int:
+    """Threads that crowd the second process off its core cost both more than they gain."""
+    is_working = _child is not None and _child.busy.locked()
+    return max((os.cpu_count() or 1) - is_working, 1)
+
+
 def _has_interpreter() -> bool:
     """In an embedded or frozen program, `sys.executable` is the host, which must not be started.
 

@@ -28,13 +28,13 @@ from marketmodel.market.settings import MarketJob
 ANALYSES: tuple[Callable[[Results], AnalysisOutput[Any] | None], ...] = (
     model.analyse,
     factors.analyse,
+    scoreboard.analyse,  # It uses one core, so it goes while the cross-check has the other.
     estimates.analyse,
     sensitivity.analyse,
     rolling_beta.analyse,
     annual.analyse,
     funds.analyse,
     *(feature.module("analysis").analyse for feature in RUN_EXTENSIONS),
-    scoreboard.analyse,
     worked_stocks.analyse,
     flags.analyse,
 )

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from marketmodel.core import arrays
 
 @pytest.fixture(autouse=True)
 def _several_cores(monkeypatch):
-    monkeypatch.setattr(arrays, "_THREADS", 3)
+    monkeypatch.setattr(arrays, "free_cores", lambda: 3)
 
 
 def test_blocks_on_threads_keep_their_order_and_the_caller_s_error_state():
@@ -14,6 +16,18 @@ def test_blocks_on_threads_keep_their_order_and_the_caller_s_error_state():
     with np.errstate(divide="ignore"):
         inverses = arrays.in_blocks(lambda block: 1 / block, values, cells=8)
         assert (inverses == 1 / values).all()
+
+
+def test_threads_join_in_once_a_core_is_free(monkeypatch):
+    users = []
+    monkeypatch.setattr(arrays, "free_cores", lambda: 1 if len(users) < 4 else 2)
+
+    def square(number):
+        users.append(threading.current_thread() is threading.main_thread())
+        return number**2
+
+    assert arrays.on_threads(square, range(12)) == [number**2 for number in range(12)]
+    assert users == [True] * 4 + [False] * 8
 
 
 def test_an_error_in_one_piece_reaches_the_caller():

@@ -284,9 +284,10 @@ class _BlockReader:
         def numbers(stretches: list[bytes]) -> Array:
             lines = [line.partition(separator) for text in stretches for line in io.BytesIO(text)]
             stamps.extend(stamp.decode().strip(' "') for stamp, _, _ in lines)
-            cells = b"".join(rest.replace(separator, b"\n") for _, _, rest in lines)
+            cells = b"".join(rest for _, _, rest in lines)
             if b'"' in cells:
                 raise ValueError
+            cells = _replaced(cells, separator, b"\n")
             column = self._parse([cells], names=[0], dtype=float, na_values=MISSING_SPELLINGS)[0]
             return np.asarray(column).reshape(len(lines), self.width - 1)
 
@@ -373,6 +374,12 @@ def _split(lines: Iterable[str], separator: str) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _replaced(text: bytes, old: bytes, new: bytes) -> bytes:
+    """One character for another. `bytes.replace` is slower, and keeps other threads waiting."""
+    characters = np.frombuffer(text, np.uint8)
+    return bytes(characters ^ (characters == ord(old)) * np.uint8(ord(old) ^ ord(new)))
 
 
 def _ends_in_quotes(text: bytes) -> bool:
