@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import is_dataclass
+from functools import cache
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -63,17 +65,32 @@ def in_blocks(function: Callable[[Array], Record], values: Array, cells: int = B
 
 def on_threads(function: Callable[[Any], Record], pieces: Sequence[Any]) -> list[Record]:
     """numpy lets go of the interpreter while it works, so the cores can share many pieces."""
+    if len(pieces) < _WORTH_THREADS:
+        return list(map(function, pieces))
     done, waiting = [], deque(pieces)
-    while waiting and (len(waiting) < _WORTH_THREADS or free_cores() == 1):
-        done.append(function(waiting.popleft()))
-    if not waiting:
-        return done
-    with ThreadPoolExecutor(min(free_cores(), _MOST_THREADS)) as threads:
-        try:  # The context holds the caller's `np.errstate`.
-            running = [threads.submit(copy_context().run, function, piece) for piece in waiting]
-            return done + [piece.result() for piece in running]
-        finally:  # After an error or a Ctrl-C, the rest are not waited for.
-            threads.shutdown(cancel_futures=True)
+    with _one_blas_thread():
+        while waiting and free_cores() == 1:
+            done.append(function(waiting.popleft()))
+        with ThreadPoolExecutor(min(free_cores(), _MOST_THREADS)) as threads:
+            try:  # The context holds the caller's `np.errstate`.
+                running = [threads.submit(copy_context().run, function, each) for each in waiting]
+                return done + [piece.result() for piece in running]
+            finally:  # After an error or a Ctrl-C, the rest are not waited for.
+                threads.shutdown(cancel_futures=True)
+
+
+def _one_blas_thread() -> AbstractContextManager[Any]:
+    """Our matrices are thin, so its threads would only compete with ours."""
+    # A call inside another leaves the limit to that one, which knows what to restore.
+    is_limited = all(library.num_threads == 1 for library in _blas().lib_controllers)
+    return nullcontext() if is_limited else cast(Any, _blas().limit(limits=1))
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def span(y: Array, x: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from marketmodel.core import arrays
 
@@ -33,3 +34,13 @@ def test_threads_join_in_once_a_core_is_free(monkeypatch):
 def test_an_error_in_one_piece_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         arrays.on_threads(lambda piece: 1 / piece, range(-5, 5))
+
+
+def test_the_caller_s_blas_threads_are_restored():
+    def threads(_=None):
+        return {library.num_threads for library in arrays._blas().lib_controllers}
+
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        assert set().union(*arrays.on_threads(threads, range(8))) <= {1}
+        assert threads() == before
