@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
@@ -50,7 +51,12 @@ def day_range(text: str) -> tuple[date, date]:
 
 
 def _when(value: Any) -> str:
-    text = str(value.date() if isinstance(value, datetime) else value).strip().replace("/", "-")
+    return _in_full(str(value.date() if isinstance(value, datetime) else value))
+
+
+@lru_cache(maxsize=4096)  # Thousands of peers' rows share their dates.
+def _in_full(written: str) -> str:
+    text = written.strip().replace("/", "-")
     try:
         if re.fullmatch(r"[12]\d{3}(-\d\d?){0,2}", text) and day_range(text):
             return "-".join(part.zfill(2) for part in text.split("-"))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -138,23 +139,27 @@ def parse_scattered(
     texts: Sequence[str], spec: File, as_written: bool = False
 ) -> tuple[Array, dict[int, str]]:
     """Whole dates whose order and spacing say nothing, and the fault of each that is not read."""
-    every = [dict(zip(_ORDERS, by_each_order(text), strict=True)) for text in texts]
-    counts = {name: sum(bool(ways[name]) for ways in every) for name in _ORDERS}
+    uses = Counter(texts)  # A long list has few distinct dates.
+    every = {text: dict(zip(_ORDERS, by_each_order(text), strict=True)) for text in uses}
+    counts = {name: sum(n for text, n in uses.items() if every[text][name]) for name in _ORDERS}
     likeliest = [name for name in _ORDERS if counts[name] == max(counts.values())]
     orders = [spec.date_order] if spec.date_order else likeliest
-    stated = parse(texts, spec).days if spec.date_format else None
-    days, faults = np.full(len(texts), "NaT", "datetime64[D]"), {}
-    for at, (text, ways) in enumerate(zip(texts, every, strict=True)):
+    distinct, fault_of = np.full(len(uses), "NaT", "datetime64[D]"), {}
+    stated = parse(list(uses), spec).days if spec.date_format else None
+    for at, (text, ways) in enumerate(every.items()):
         options = {day: name for name in orders[::-1] if (day := ways[name])}
         if stated is not None:
-            days[at] = stated[at]
+            distinct[at] = stated[at]
         elif len(options) > 1:
             choices = (f'date_order = "{name}" for {day}' for day, name in options.items())
-            faults[at] = f'"{text}" can be read two ways. Set {" or ".join(choices)}'
+            fault_of[text] = f'"{text}" can be read two ways. Set {" or ".join(choices)}'
         elif options and _names_a_day(text):
-            days[at] = next(iter(options))
-        if text and np.isnat(days[at]) and at not in faults:
-            faults[at] = f'cannot read "{text[:60]}" as a date. Write it like 2020-01-31'
+            distinct[at] = next(iter(options))
+        if text and np.isnat(distinct[at]) and text not in fault_of:
+            fault_of[text] = f'cannot read "{text[:60]}" as a date. Write it like 2020-01-31'
+    position = {text: at for at, text in enumerate(uses)}
+    days = distinct[[position[text] for text in texts]]
+    faults = {at: fault_of[text] for at, text in enumerate(texts) if text in fault_of}
     swapped = None if as_written else _unswapped(texts, days)
     left = zip(texts, days.tolist(), strict=True)
     are_left_late = all(day.day > 12 for text, day in left if day and not _CONVERTED.match(text))
