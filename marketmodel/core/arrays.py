@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import is_dataclass
 from functools import cache
+from math import ceil
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -25,8 +26,9 @@ _MOST_THREADS, _WORTH_THREADS = 4, 6
 
 
 def blocks(series: int, periods: int, cells: int) -> Iterator[slice]:
-    """Runs of series with about `cells` values each; one empty run if there are no series."""
-    step = max(1, cells // max(periods, 1))
+    """Even runs of series with up to `cells` values each; one empty run if there are no series."""
+    count = ceil(series / max(1, cells // max(periods, 1)))
+    step = ceil(series / count) if count else 1
     return (slice(start, start + step) for start in range(0, max(series, 1), step))
 
 

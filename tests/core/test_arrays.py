@@ -44,3 +44,8 @@ def test_the_caller_s_blas_threads_are_restored():
         before = threads()
         assert set().union(*arrays.on_threads(threads, range(8))) <= {1}
         assert threads() == before
+
+
+@pytest.mark.parametrize(("series", "sizes"), [(0, [0]), (9, [3, 3, 3]), (11, [4, 4, 3])])
+def test_blocks_are_even_and_cover_every_series(series, sizes):
+    assert [len(range(series)[rows]) for rows in arrays.blocks(series, 10, 40)] == sizes
