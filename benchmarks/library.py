@@ -60,7 +60,7 @@ def compare_rolling(stocks, index, window, target):
     calls = "; our first call {:.2f} s, our second {:.2f} s, the peer's first {:.2f} s".format(
         *first
     )
-    report(f"rolling, {y.shape[0]} by {y.shape[1]}", *race(ours, peer, rounds=15), target, calls)
+    report(f"rolling, {y.shape[0]} by {y.shape[1]}", *race(ours, peer, rounds=41), target, calls)
 
 
 def compare_factors(stocks, index, window):

@@ -65,9 +65,11 @@ def in_blocks(function: Callable[[Array], Record], values: Array, cells: int = B
     return stacked(on_threads(function, pieces))
 
 
-def on_threads(function: Callable[[Any], Record], pieces: Sequence[Any]) -> list[Record]:
-    """numpy lets go of the interpreter while it works, so the cores can share many pieces."""
-    if len(pieces) < _WORTH_THREADS:
+def on_threads(
+    function: Callable[[Any], Record], pieces: Sequence[Any], fewest: int = _WORTH_THREADS
+) -> list[Record]:
+    """numpy lets go of the interpreter while it works, so cores share `fewest` or more pieces."""
+    if len(pieces) < fewest:
         return list(map(function, pieces))
     done, waiting = [], deque(pieces)
     with _one_blas_thread():

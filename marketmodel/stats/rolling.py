@@ -14,13 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from marketmodel.core.arrays import BLOCK, Array, Columns, blocks, on_threads, span
+from marketmodel.core.arrays import Array, Columns, blocks, on_threads, span
 
 OUTPUTS = ("alpha", "beta", "beta_se", "r2")
 _FLAT = 1e-12  # The share of Σx² that rounding can leave when x adds nothing to the other terms.
 _LARGE = 500_000
 _HUGE = 50_000_000  # Cells times regressors, at which compiling pays for itself within one call.
 _CACHED_CELLS = 50_000  # So that the sums of a block stay in the processor's cache.
+_THREAD_CELLS = 1_000_000
 _large_calls = itertools.count()
 
 
@@ -55,7 +56,7 @@ def rolling(
         block.flags.writeable = False  # One type of argument, so one compilation.
         kernel(block, x, _centres(block), tuple(x_centres), *windows, tuple(out[:, rows]))
 
-    on_threads(fill, list(blocks(len(y), y.shape[1], BLOCK)) if y.size else [])
+    on_threads(fill, list(blocks(len(y), y.shape[1], _THREAD_CELLS)) if y.size else [], fewest=2)
     estimates = dict(zip(names, out[factors:], strict=True))
     loadings = {"loadings": out[:factors]} if factors else {}
     return {name: estimates[name] for name in OUTPUTS if name in names} | loadings

@@ -102,7 +102,7 @@ def require_varying_index(name: str, returns: Array) -> None:
         raise Stopped(notice("index_flat", name))
 
 
-def usable_returns(names: Sequence[str], values: Array, is_index: bool = False) -> Array:
+def usable_returns(names: Sequence[str], values: Array) -> Array:
     """A caller's (m, n) returns, with the databases' codes for a missing one as NaN.
 
     They may be log returns, or in percent, so their size alone is no fault.
@@ -111,8 +111,6 @@ def usable_returns(names: Sequence[str], values: Array, is_index: bool = False) 
         values = np.where(np.isin(values, _MISSING_CODES), np.nan, values)
     for row in np.flatnonzero(looks_like_prices(values)).tolist():
         raise Stopped(notice("prices_given_as_returns", str(names[row])))
-    if is_index:
-        require_varying_index(str(names[0]), values[0])
     return values
 
 
