@@ -236,7 +236,9 @@ def _one_or_dated(value: Any, _: object, info: ValidationInfo) -> Company | tupl
     return _dated_rows().validate_python(value, context=info.context)
 
 
-def _as_table(rows: Company | tuple[Company, ...]) -> Any:
+def _as_table(
+    rows: Company | tuple[Company, ...],
+) -> Company | dict[str, tuple[Company, ...]]:
     """TOML writes lists before tables, so a bare list would move its peer in a replay."""
     return {"rows": rows} if isinstance(rows, tuple) else rows
 
