@@ -211,6 +211,18 @@ def test_headings_stay_in_view(visit, market, width):
     page.wait_for("Math.abs(document.querySelector('#stocks th').getBoundingClientRect().top) < 2")
 
 
+def test_headings_stay_in_view_when_a_scrolled_table_comes_to_fit(visit, market):
+    page = visit(market, 1280)
+    page.wait_for("document.querySelector('#stocks .scroll').matches('.fits')")
+    page.of("#stocks table", "e.style.minWidth = '3000px'")
+    page.wait_for("!document.querySelector('#stocks .scroll').matches('.fits')")
+    page.of(f"{ROWS}:nth-child(60)", "e.scrollIntoView()")
+    page.wait_for("document.querySelector('#stocks thead').style.top")
+    page.of("#stocks table", "e.style.minWidth = ''")
+    page.wait_for("document.querySelector('#stocks .scroll').matches('.fits')")
+    page.wait_for("Math.abs(document.querySelector('#stocks th').getBoundingClientRect().top) < 2")
+
+
 def test_on_a_phone_the_ticker_and_an_opened_row_stay_in_view(visit, market):
     page = visit(market, 360)
     page.click(".opener")

@@ -262,17 +262,19 @@ document.querySelectorAll(".table").forEach((holder, position) => {
 });
 
 // Sticky headings do not work inside a frame that scrolls sideways, so there they are moved.
-const fitting = new ResizeObserver((entries) => requestAnimationFrame(() => {
-  for (const { target } of entries) {
-    const frame = target.closest(".scroll");
-    frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.clientWidth + 1);
-  }
-}));
-for (const frame of scrollers) for (const part of [frame, frame.firstElementChild]) fitting.observe(part);
-addEventListener("scroll", () => {
+function placeHeadings() {
   for (const frame of scrollers) {
     const table = frame.firstElementChild, { top, height } = table.getBoundingClientRect();
     const above = -top - (table.caption?.offsetHeight ?? 0), moves = above > 0 && above < height && !frame.matches(".fits, .opened *");
     if (table.tHead) table.tHead.style.top = moves ? `${Math.min(above, table.tBodies[0].offsetHeight)}px` : "";
   }
-}, { passive: true });
+}
+const fitting = new ResizeObserver((entries) => requestAnimationFrame(() => {
+  for (const { target } of entries) {
+    const frame = target.closest(".scroll");
+    frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.clientWidth + 1);
+  }
+  placeHeadings();  // The page may have scrolled before it was known which tables fit.
+}));
+for (const frame of scrollers) for (const part of [frame, frame.firstElementChild]) fitting.observe(part);
+addEventListener("scroll", placeHeadings, { passive: true });
