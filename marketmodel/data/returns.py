@@ -1,6 +1,6 @@
 """What preparation hands on: returns on each index's calendar, and what was found on the way."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -169,6 +169,12 @@ class Returns:
         if len(parts) == 1:
             return parts[0]
         return take(stacked(parts), np.argsort(np.concatenate([s.rows for s in self.samples])))
+
+    def by_sample(self, rows: Sequence[int]) -> Iterator[tuple[Sample, Array, Array]]:
+        """Each sample with some of these stocks, their positions in `rows`, and those in it."""
+        for sample in self.samples:
+            if len(held := np.flatnonzero(np.isin(rows, sample.rows))):
+                yield sample, held, sample.rows.searchsorted(np.take(rows, held))
 
     def find(self, row: int) -> tuple[Sample, int]:
         """A stock's sample, and its row there."""

@@ -269,7 +269,7 @@ def describe(
         labels=labels,
         residuals=trace.residuals[0],
         leverage=trace.leverage[0],
-        influence=covariance.influence(replace(trace, loadings=trace.loadings[:, [slope]]))[0, 0],
+        influence=covariance.influence(trace, slice(slope, slope + 1))[0, 0],
         root=trace.basis.to_coefficients,
         across=(names[1], x[:, 0]) if simple else None,
         band=take(means, slice(len(points), None)) if simple else None,

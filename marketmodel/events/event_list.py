@@ -19,6 +19,7 @@ from marketmodel.data.frames import conversion
 from marketmodel.data.reader import numbers, vocabulary
 from marketmodel.data.reader.columns import Columns, read_columns
 from marketmodel.data.reader.dates import parse_scattered
+from marketmodel.data.reader.table import first_spellings
 from marketmodel.errors import ConfigError, DataError
 from marketmodel.events import timing
 from marketmodel.events.settings import NO_CLOSE, EventsJob
@@ -337,8 +338,7 @@ def _distinct(cells: Any) -> tuple[Array, Sequence[str]]:
 def _one_spelling(cells: Any, rename: Callable[[str], str] = str) -> Array:
     """Names that differ in case or spacing alone take their first spelling."""
     codes, texts = _distinct(cells)
-    first: dict[str, str] = {}
-    return np.array([rename(first.setdefault(folded(t), t)) for t in texts], object)[codes]
+    return np.array(list(map(rename, first_spellings(np.array(texts, object)))), object)[codes]
 
 
 def _group_name(text: str) -> str:

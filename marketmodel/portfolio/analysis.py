@@ -192,15 +192,15 @@ def _require_enough_known(
 
 def _on_one_calendar(returns: Returns, rows: list[int]) -> tuple[Array, Array, Array]:
     """The periods' labels, these stocks' (m, n) returns, and the index's beside each."""
-    samples = [sample for sample in returns.samples if np.isin(rows, sample.rows).any()]
+    parts = list(returns.by_sample(rows))
+    samples = [sample for sample, _, _ in parts]
     keys, first = np.unique(
         np.concatenate([period_keys(sample.periods) for sample in samples]), return_index=True
     )
     stocks, indexes = np.full((2, len(rows), len(keys)), np.nan)
-    for sample in samples:
-        held = np.isin(rows, sample.rows)
+    for sample, held, own in parts:
         cells = np.ix_(held, keys.searchsorted(period_keys(sample.periods)))
-        stocks[cells] = sample.stocks[sample.rows.searchsorted(np.compress(held, rows))]
+        stocks[cells] = sample.stocks[own]
         indexes[cells] = sample.index
     return np.concatenate([sample.periods.labels for sample in samples])[first], stocks, indexes
 

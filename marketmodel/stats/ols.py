@@ -231,11 +231,8 @@ def _gram(present: Array, basis: Basis) -> tuple[Array, Array]:
     vectors, k = basis.vectors, len(basis.vectors)
     if len(present) <= k:
         return (present[:, None] * vectors) @ vectors.T, present.sum(axis=1)
-    sums, gram, (one, other) = (
-        _inner(present, basis.products),
-        np.empty((len(present), k, k)),
-        basis.pairs,
-    )
+    sums, gram = _inner(present, basis.products), np.empty((len(present), k, k))
+    one, other = basis.pairs
     gram[:, one, other] = gram[:, other, one] = sums[:, :-1]
     return gram, sums[:, -1]
 

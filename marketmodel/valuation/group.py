@@ -1,6 +1,6 @@
 """The peers' unlevered betas, their mean, and its interval."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from math import nan, sqrt
@@ -10,7 +10,7 @@ import numpy as np
 
 from marketmodel.config.fields import day_range
 from marketmodel.core.arrays import Array, divide, span
-from marketmodel.data.returns import Periods, Returns, Sample
+from marketmodel.data.returns import Periods
 from marketmodel.market.estimates import Estimate
 from marketmodel.market.model import MarketModel
 from marketmodel.market.results import Results
@@ -85,13 +85,6 @@ def valuation_date(results: Results, periods: Periods) -> date:
     return last if np.busday_count(last, month_end + _DAY) > 1 else month_end
 
 
-def by_sample(returns: Returns, rows: Sequence[int]) -> Iterator[tuple[Sample, Array, Array]]:
-    """Each sample with some of these stocks, their positions in `rows`, and those in the sample."""
-    for sample in returns.samples:
-        if len(held := np.flatnonzero(np.isin(rows, sample.rows))):
-            yield sample, held, sample.rows.searchsorted(np.take(rows, held))
-
-
 def windows_of(stocks: Array, index: Array, periods: Periods, whole: Window) -> list[Window]:
     """The part of `whole` in which each stock has returns."""
     starts = [whole.first, *periods.starts[1:].tolist()]
@@ -103,7 +96,7 @@ def windows_of(stocks: Array, index: Array, periods: Periods, whole: Window) -> 
 def _windows(results: Results, rows: Sequence[int]) -> list[Window]:
     windows: dict[int, Window] = {}
     start = results.job.data.start and day_range(results.job.data.start)[0]
-    for sample, held, own in by_sample(results.returns, rows):
+    for sample, held, own in results.returns.by_sample(rows):
         periods, first = sample.periods, sample.periods.starts[0].item()
         if start and periods.frequency != "monthly" and abs((start - first).days) < _WEEK:
             first = start

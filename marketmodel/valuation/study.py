@@ -19,7 +19,7 @@ from marketmodel.market.results import AnalysisOutput, Results
 from marketmodel.market.rolling_beta import most_of
 from marketmodel.valuation import chain
 from marketmodel.valuation.chain import Chain, Priced
-from marketmodel.valuation.group import PeerGroup, Window, by_sample, valuation_date, windows_of
+from marketmodel.valuation.group import PeerGroup, Window, valuation_date, windows_of
 from marketmodel.valuation.settings import Valuation
 
 YEARS = (2, 5, 10)
@@ -119,7 +119,7 @@ def _window_study(results: Results, group: PeerGroup, frequency: str, years: int
     count, structures = len(group.peers), [peer.structure for peer in group.peers]
     by_day, errors = np.full((2, 5, count), nan)
     several = np.zeros(count, bool)
-    for sample, held, rows in by_sample(results.returns, group.rows):
+    for sample, held, rows in results.returns.by_sample(group.rows):
         if not (histories := _histories(sample, frequency)):
             continue
         last = valuation_date(results, sample.periods)

@@ -20,7 +20,7 @@ from marketmodel.data.prepare.histories import with_histories
 from marketmodel.data.prepare.periods import covering
 from marketmodel.data.prepare.properties import DataCheck, ReturnsToCheck, check_returns
 from marketmodel.data.prepare.series import value_counts
-from marketmodel.data.prices import Market, Origin, Roles
+from marketmodel.data.prices import Market, Roles, series_origins
 from marketmodel.data.returns import Gap, Returns, Sample, Severity
 
 
@@ -46,10 +46,9 @@ def prepare(market: Market, job: Job, today: date, *, keep_odd_prices: bool = Fa
     samples = tuple(part.sample for part in parts)
     failures = {name: why for part in parts for name, why in part.failures.items()} | failures
 
-    origins: dict[str, Origin] = {}
+    origins = dict(series_origins(market.panels))
     values_read: dict[str, int] = {}
     for panel in market.panels:
-        origins |= dict(zip(panel.names, panel.origins, strict=True))
         values_read |= dict(zip(panel.names, value_counts(panel.values).tolist(), strict=True))
     flags = [flag for part in parts for flag in part.flags]
     flags += [dating for dating in cleaned.datings if not dating.values["sure"]]

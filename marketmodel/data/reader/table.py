@@ -83,7 +83,7 @@ def read_table(
             if faulty[checked].any():
                 raise DataError(explain(checked[faulty[checked].argmax()], column, name))
     values[:, totals] = np.nan  # They are then listed among the rows left out.
-    entities = _one_spelling(table.text(entity)[positions]) if entity else None
+    entities = first_spellings(table.text(entity)[positions]) if entity else None
     variables = Variables(
         table.source, table.row_numbers[positions], values[:, rows], entities, texts, table.notes
     )
@@ -111,11 +111,11 @@ def categories(texts: Array, is_literal: bool) -> Array:
     codes, distinct = pd.factorize(texts)
     is_absent = [is_missing(t) and t.casefold() not in ("none", "nil") for t in distinct]
     return np.asarray(
-        _one_spelling(distinct if is_literal else np.where(is_absent, "", distinct))[codes]
+        first_spellings(distinct if is_literal else np.where(is_absent, "", distinct))[codes]
     )
 
 
-def _one_spelling(texts: Array) -> Array:
+def first_spellings(texts: Array) -> Array:
     """Each text as it is first spelt, whatever its case and spacing later."""
     codes, distinct = pd.factorize(texts)
     first: dict[str, str] = {}
